@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from bids_validation import validate_bids
 from PIL import Image
 from studies import HEADLESS, edit, rehearsed
-from test_session import validate_bids
 
 from feargen.configs.artifacts import published_task
 from feargen.configs.study import preset

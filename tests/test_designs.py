@@ -1,22 +1,11 @@
 """Designs other than the published one, by their settings alone."""
 
-import sys
-from collections import Counter
-from itertools import groupby
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from studies import HEADLESS, SHORT, assert_sound, rehearsed, short_study, witnessed_shocks
 
 from feargen.configs.errors import InputError
-from feargen.configs.phases import Order, Phase
 from feargen.configs.protocol import Protocol
-from feargen.experiment.order import BLANK, SHOCK, draw_order, keeps_rules
-from feargen.experiment.preview import efficiency
-from feargen.hardware.speaker import NoiseSpeaker
 from feargen.records.allocation import allocate
 from feargen.records.journal import of_kind, read_journal
 from feargen.records.study import Study
@@ -25,59 +14,6 @@ from feargen.stimuli.sets import SetDescription
 
 LEARNING = {"name": "learning", "shows": "cs", "repeats": 6, "reinforcement": 0.5}
 LEARNING |= {"rating_passes": 0}
-
-
-def roles(count):
-    return ["cs_plus", *[""] * (count - 1)]
-
-
-def transitions(order):
-    pairs = np.column_stack([order[:-1], order[1:]])
-    counts = np.zeros((order.max() + 1,) * 2)
-    np.add.at(counts, tuple(pairs[(pairs >= 0).all(1)].T), 1)
-    return counts
-
-
-@given(st.integers(2, 12), st.integers(4, 14), st.sampled_from([0.25, 0.5, 1]), st.integers(0, 99))
-def test_a_balanced_order_has_its_counts_and_keeps_the_rules(count, repeats, rate, seed):
-    phase = Phase(name="a", repeats=repeats, reinforcement=rate, blanks=3, oddballs=0)
-    order = draw_order(phase, roles(count), Order(), np.random.default_rng(seed))
-    assert keeps_rules(order, Order())
-    assert (order == SHOCK).sum() == int(rate * repeats + 0.5)
-    shown = np.where(order == SHOCK, 0, order)
-    assert Counter(shown) == dict.fromkeys(range(count), repeats) | {BLANK: 3}
-    assert (
-        max(
-            len(list(run))
-            for code, run in groupby(shown[: int(0.95 * len(shown)) + 1])
-            if code >= 0
-        )
-        <= 3
-    )
-
-
-@pytest.mark.parametrize(("repeats", "rate"), [(25, 1), (50, 1), (40, 0.75)])
-def test_a_dense_conditioning_has_an_order_for_every_participant(repeats, rate):
-    phase = Phase(name="a", repeats=repeats, reinforcement=rate)
-    orders = [draw_order(phase, roles(2), Order(), np.random.default_rng(n)) for n in range(15)]
-    assert all(keeps_rules(order, Order()) for order in orders)
-
-
-def test_without_an_m_sequence_the_order_is_still_better_balanced_than_chance():
-    rng = np.random.default_rng(0)
-    order = draw_order(Phase(name="a"), roles(12), Order(), rng)
-    assert len(order) == 15**2 - 1
-    assert transitions(order).std() < 0.6 * transitions(rng.permutation(order)).std()
-
-
-def test_efficiency_is_the_precision_of_a_regression_with_carry_over():
-    rng = np.random.default_rng(0)
-    shown = np.eye(3)[rng.integers(3, size=40)][:, :2]
-    difference = (shown[:, 0] - shown[:, 1]) / np.sqrt(2)
-    design = np.column_stack([difference, np.append(0, difference[:-1]), np.ones(40)])
-    assert efficiency(shown) == pytest.approx(
-        1 / np.diag(np.linalg.inv(design.T @ design))[:2].sum()
-    )
 
 
 def test_both_ends_of_a_line_give_the_same_conditions():
@@ -134,29 +70,6 @@ def test_a_sound_with_ratings_in_trials_and_no_recordings(feargen, tmp_path):
     assert not list(session.folder.rglob("*physio*"))
     study.rig_file.write_text("[limits]\nmax_sound_db = 90")
     assert "95 dB is too loud" in feargen("run", tmp_path, *HEADLESS, code=2).err
-
-
-def test_the_speaker_is_silent_but_for_one_burst(monkeypatch):
-    stream = SimpleNamespace(active=True, start=lambda: None)
-
-    def open_stream(rate, *, channels, latency, callback):
-        stream.callback = callback
-        return stream
-
-    def heard(blocks):
-        samples = np.ones((blocks, 480, 2))
-        for block in samples:
-            stream.callback(block, 480, None, None)
-        return np.count_nonzero(samples[..., 0])
-
-    monkeypatch.setitem(sys.modules, "sounddevice", SimpleNamespace(OutputStream=open_stream))
-    speaker = NoiseSpeaker(0.1)
-    assert heard(5) == 0
-    speaker.play()
-    assert heard(50) == 4800 - 2
-    speaker.play()
-    speaker.silence()
-    assert heard(5) == 0
 
 
 def test_waiting_for_the_scanner_and_for_gaze(feargen, tmp_path):

@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 import pytest
@@ -11,13 +11,24 @@ from feargen.configs.errors import InputError
 from feargen.configs.phases import Order, Phase
 from feargen.configs.study import preset
 from feargen.experiment.msequence import _field, m_sequence, prime_power, run_recurrence
-from feargen.experiment.order import SHOCK, _has_trend, draw_order
+from feargen.experiment.order import BLANK, SHOCK, _has_trend, draw_order, keeps_rules
 from feargen.experiment.plan import Plan, compile_plan
+from feargen.experiment.preview import efficiency
 from feargen.stimuli.sets import StimulusSet
 
 ABOUT, PROTOCOL = StimulusSet.load().about, preset().protocol
-ROLES = ["cs_plus", *[""] * 7]
 seeds = st.integers(0, 2**32)
+
+
+def roles(count):
+    return ["cs_plus", *[""] * (count - 1)]
+
+
+def transitions(order):
+    pairs = np.column_stack([order[:-1], order[1:]])
+    counts = np.zeros((order.max() + 1,) * 2)
+    np.add.at(counts, tuple(pairs[(pairs >= 0).all(1)].T), 1)
+    return counts
 
 
 @pytest.mark.parametrize(
@@ -103,7 +114,7 @@ def test_a_seed_decides_the_plan_and_the_plan_survives_storage():
 def test_no_stimulus_trails_the_shocks_more_than_another():
     rng, following = np.random.default_rng(0), np.zeros(8)
     for _ in range(400):
-        order = draw_order(Phase(name="a"), ROLES, Order(), rng)
+        order = draw_order(Phase(name="a"), roles(8), Order(), rng)
         following += np.bincount(order[1:][(order[:-1] == SHOCK) & (order[1:] >= 0)], minlength=8)
     assert np.abs(following / 400 - 5 / 11).max() < 0.08
 
@@ -111,4 +122,46 @@ def test_no_stimulus_trails_the_shocks_more_than_another():
 def test_orders_that_cannot_exist_are_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(InputError, match="keeps the rules"):
-        draw_order(Phase(name="a"), ROLES, Order(max_shock_gap=1), rng)
+        draw_order(Phase(name="a"), roles(8), Order(max_shock_gap=1), rng)
+
+
+@given(st.integers(2, 12), st.integers(4, 14), st.sampled_from([0.25, 0.5, 1]), st.integers(0, 99))
+def test_a_balanced_order_has_its_counts_and_keeps_the_rules(count, repeats, rate, seed):
+    phase = Phase(name="a", repeats=repeats, reinforcement=rate, blanks=3, oddballs=0)
+    order = draw_order(phase, roles(count), Order(), np.random.default_rng(seed))
+    assert keeps_rules(order, Order())
+    assert (order == SHOCK).sum() == int(rate * repeats + 0.5)
+    shown = np.where(order == SHOCK, 0, order)
+    assert Counter(shown) == dict.fromkeys(range(count), repeats) | {BLANK: 3}
+    assert (
+        max(
+            len(list(run))
+            for code, run in groupby(shown[: int(0.95 * len(shown)) + 1])
+            if code >= 0
+        )
+        <= 3
+    )
+
+
+@pytest.mark.parametrize(("repeats", "rate"), [(25, 1), (50, 1), (40, 0.75)])
+def test_a_dense_conditioning_has_an_order_for_every_participant(repeats, rate):
+    phase = Phase(name="a", repeats=repeats, reinforcement=rate)
+    orders = [draw_order(phase, roles(2), Order(), np.random.default_rng(n)) for n in range(15)]
+    assert all(keeps_rules(order, Order()) for order in orders)
+
+
+def test_without_an_m_sequence_the_order_is_still_better_balanced_than_chance():
+    rng = np.random.default_rng(0)
+    order = draw_order(Phase(name="a"), roles(12), Order(), rng)
+    assert len(order) == 15**2 - 1
+    assert transitions(order).std() < 0.6 * transitions(rng.permutation(order)).std()
+
+
+def test_efficiency_is_the_precision_of_a_regression_with_carry_over():
+    rng = np.random.default_rng(0)
+    shown = np.eye(3)[rng.integers(3, size=40)][:, :2]
+    difference = (shown[:, 0] - shown[:, 1]) / np.sqrt(2)
+    design = np.column_stack([difference, np.append(0, difference[:-1]), np.ones(40)])
+    assert efficiency(shown) == pytest.approx(
+        1 / np.diag(np.linalg.inv(design.T @ design))[:2].sum()
+    )

@@ -1,0 +1,13 @@
+"""The official BIDS validator, offline."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+
+def validate_bids(root):
+    program = shutil.which("bids-validator-deno", path=os.path.dirname(sys.executable))  # noqa: PTH120
+    environment = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
+    done = subprocess.run([program, root], env=environment, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
