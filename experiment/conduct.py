@@ -1,7 +1,6 @@
 """One session from the first check to the saved files, new or resumed."""
 
 import hashlib
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from ..configs.rig import Rig
 from ..hardware.devices import Devices
 from ..hardware.gate import Gate
 from ..hardware.guard import Guard, SoundGuard
+from ..hardware.interrupts import interrupted_once
 from ..records.allocation import allocate
 from ..records.header import Header
 from ..records.journal import Journal, of_kind, read_journal
@@ -102,7 +102,7 @@ def conduct(
     if header:
         start = max(records[-1]["time"], (datetime.now(UTC) - header.started).total_seconds())
     started = datetime.now(UTC)
-    with _interrupted_once(), ExitStack() as stack:
+    with interrupted_once(), ExitStack() as stack:
         devices = open_devices(start, stack)
         fresh = header is None
         header = header or _new_header(booking, started, replaces)
@@ -212,22 +212,3 @@ def _refuse_wrong_day(booking: Booking) -> None:
     if session.number > 1 and not replace(session, number=session.number - 1).journal.exists():
         cause = f"participant {session.subject} has had no session {session.number - 1}"
         raise InputError(cause, "Check --subject and --session.", session.root)
-
-
-@contextmanager
-def _interrupted_once() -> Iterator[None]:
-    """Any request to quit acts like Ctrl-C, and a second one cannot cut the disarming short."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-
-    def interrupt(*_: object) -> None:
-        for number in numbers:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    before = [signal.signal(number, interrupt) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..configs.errors import DeviceError
-from .eyelink_screen import holding_ctrl_c
 from .interfaces import Calibration
+from .interrupts import interrupts_deferred
 
 ATTEMPTS = 3
 RETRY_S = 0.5
@@ -50,7 +50,7 @@ def fetch(link: Any, name: str, folder: Path) -> Path:
 
 def _receive(link: Any, copy: Path) -> str:
     """Returns the suffix that suits the content."""
-    with holding_ctrl_c():
+    with interrupts_deferred():
         size = link.receiveDataFile(copy.name, str(copy), _DESTINATION_IS_A_FILE)
     arrived = copy.stat().st_size if copy.exists() else 0
     if not 0 < size == arrived:

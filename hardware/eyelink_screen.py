@@ -2,10 +2,11 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .interrupts import interrupts_deferred
 from .vendor import python_library
 
 INSTRUCTIONS = """\
@@ -33,31 +34,10 @@ _CHARACTERS = {0xFF08: "\b", 0xFF09: "\t", 0xFFAB: "+", 0xFFAD: "-", ord("="): "
 _TRACKER_ALT = 256
 
 
-@contextmanager
-def holding_ctrl_c(on_press: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Deliver Ctrl-C after the block, since pylink swallows what its callbacks raise."""
-    pressed = False
-
-    def note(*_: object) -> None:
-        nonlocal pressed
-        pressed = True
-        on_press()
-
-    previous = signal.signal(signal.SIGINT, note)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if pressed:
-            signal.raise_signal(signal.SIGINT)
-
-
 class SetupScreen:
     """The vendor's graphics, with the window's own key events in place of the vendor's keyboard."""
 
-    def __init__(
-        self, pylink: Any, link: Any, window: Any, pause_keys: tuple[str, ...] = ()
-    ) -> None:
+    def __init__(self, pylink: Any, link: Any, window: Any, pause_keys: tuple[str, ...]) -> None:
         self._pause_keys = pause_keys
         self._pylink, self._link, self._window = pylink, link, window
         self._keys: list[Any] = []
@@ -78,7 +58,7 @@ class SetupScreen:
         events.dispatch_events()  # Earlier presses are not meant for the tracker.
         events.push_handlers(on_key_press=self._on_key)
         self._keys, self._showing, self._leaving = [], True, False
-        with holding_ctrl_c(self._leave), self._borrowing_window():
+        with interrupts_deferred(self._leave), self._borrowing_window():
             try:
                 # The vendor's graphics would leave the last picture up until the first target.
                 if instructions:
@@ -108,16 +88,11 @@ class SetupScreen:
     def _leave(self) -> None:
         self._leaving = True
 
-    def _key_name(self, symbol: int) -> str:
-        from pyglet.window.key import symbol_string
-
-        return symbol_string(symbol).lower().lstrip("_")
-
     def _on_key(self, symbol: int, modifiers: int) -> bool:
         if symbol == _ESCAPE:
             # Passed on, Escape would go back only one screen, and only if the tracker answers.
             self._leave()
-        elif self._pause_keys and self._key_name(symbol) in self._pause_keys:
+        elif _key_name(symbol) in self._pause_keys:
             self._leave()
             return False  # The window hears it too, and the session pauses.
         elif symbol == ord("c") and modifiers & _CTRL:
@@ -140,3 +115,10 @@ class SetupScreen:
             self._link.exitCalibration()
         keys, self._keys = self._keys, []
         return keys
+
+
+def _key_name(symbol: int) -> str:
+    """As PsychoPy, and so rig.toml, spells it."""
+    from pyglet.window.key import symbol_string
+
+    return symbol_string(symbol).lower().lstrip("_")

@@ -171,6 +171,20 @@ def test_ctrl_c_gets_out_of_the_set_up_screen(host, window, tracker, where):
     assert host.open_name == "RUN1.EDF"
 
 
+def test_no_request_to_quit_is_swallowed_by_the_set_up_screen(host, tracker):
+    def quit_(*_):
+        raise KeyboardInterrupt
+
+    host.operator = [[lambda: signal.raise_signal(signal.SIGTERM), "calibrate", "validate"]]
+    before = signal.signal(signal.SIGTERM, quit_)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            tracker.calibrate()
+        assert signal.getsignal(signal.SIGTERM) is quit_
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def test_a_link_lost_on_the_set_up_screen_fails(host, tracker):
     host.operator = [["calibrate", "validate", host.lose_link, "wait"]]
     with pytest.raises(DeviceError, match="lost"):

@@ -49,7 +49,8 @@ def install(route="inpout", model="ds8r", headless=False, clock=time.perf_counte
     """Put the fakes in place in this process. Call it before anything imports pylink.
 
     `route` is the kind of port and `model` the stimulator on its line 7. `headless` also replaces
-    the calibration graphics, for use with `fakes.Window`. `clock` stamps lines and tracker files.
+    the calibration graphics and pyglet's key names, for use with `fakes.Window`. `clock` stamps
+    lines and tracker files.
     """
     patch = pytest.MonkeyPatch()
     port, stimulator, host = ports.DEVICES[route](clock), FakeStimulator(model, clock), Host(clock)
@@ -60,7 +61,7 @@ def install(route="inpout", model="ds8r", headless=False, clock=time.perf_counte
         "u3": ports.u3_module(port),
     }
     if headless:
-        modules["EyeLinkCoreGraphicsPsychoPy"] = psychopy.graphics_module()
+        modules |= psychopy.modules()
     for name, module in modules.items():
         patch.setitem(sys.modules, name, module)
 

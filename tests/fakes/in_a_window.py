@@ -50,16 +50,21 @@ assert (before == (255, 0, 0)).all(axis=2).sum() == pytest.approx(50 * 50, rel=0
 
 # The real library's own loop must end on Escape, and must not swallow Ctrl-C.
 link = pylink.EyeLink(None)
-screen = SetupScreen(pylink, link, window)
+screen = SetupScreen(pylink, link, window, ("backspace", "p"))
 with screen.showing(True), suppress(RuntimeError):
     press_soon("Escape")
     link.doTrackerSetup()
 with pytest.raises(KeyboardInterrupt), screen.showing(True), suppress(RuntimeError):
     press_soon("ctrl+c")
     link.doTrackerSetup()
+assert event.getKeys() == []
+# The stop key ends it too, and is left for the session to hear.
+with screen.showing(True), suppress(RuntimeError):
+    press_soon("BackSpace")
+    link.doTrackerSetup()
+assert event.getKeys() == ["backspace"]
 pylink.closeGraphics()
 link.close()
-assert event.getKeys() == []
 assert (next_frame() == before).all()
 
 for name in [name for name in sys.modules if name.startswith("EyeLinkCoreGraphics")]:

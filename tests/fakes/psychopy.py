@@ -5,6 +5,8 @@ from types import SimpleNamespace
 from .eyelink import EyeLinkCustomDisplay
 from .strict import module_of
 
+BACKSPACE = 0xFF08
+
 
 class Events:
     has_exit = False
@@ -60,5 +62,12 @@ class Graphics(EyeLinkCustomDisplay):
     clear_cal_display = erase_cal_target = exit_cal_display = setup_cal_display
 
 
-def graphics_module():
-    return module_of("EyeLinkCoreGraphicsPsychoPy", EyeLinkCoreGraphicsPsychoPy=Graphics)
+def symbol_string(symbol):
+    """pyglet's name for a key, as far as the tests press any."""
+    return {BACKSPACE: "BACKSPACE"}.get(symbol) or chr(symbol).upper()
+
+
+def modules():
+    graphics = module_of("EyeLinkCoreGraphicsPsychoPy", EyeLinkCoreGraphicsPsychoPy=Graphics)
+    keys = module_of("pyglet.window.key", symbol_string=symbol_string)
+    return {module.__name__: module for module in (graphics, keys)}
