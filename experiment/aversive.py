@@ -6,6 +6,7 @@ from ..hardware.scene import Scene
 from .sitting import Sitting
 from .stage import Paused
 
+SWITCH_OFF = "Switch the stimulator's output off."
 _WARNING_S, _SETTLE_S = 1.5, 0.3
 
 
@@ -44,7 +45,7 @@ def disarm(sitting: Sitting, reason: str) -> None:
     guard, was_armed = sitting.guard, sitting.guard.armed
     guard.disarm(reason)
     if was_armed and isinstance(guard, Guard) and guard.manual:
-        sitting.warn("Switch the stimulator's output off.")
+        sitting.warn(SWITCH_OFF)
 
 
 def fire(sitting: Sitting, due: float) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..configs.choices import FEEDBACK, TUTORIAL, TUTORIAL_REWARDS
 from ..configs.errors import InputError
 from ..configs.rig import Rig
-from ..hardware.interfaces import KeyPress, tracker_text
+from ..hardware.interfaces import KeyPress
 from ..hardware.scene import Scene
 from ..records.header import picture_box
 from ..records.study import Study
@@ -81,24 +81,19 @@ class Chooser:
 
     def _play_run(self, run: Run, trials: list[ChoiceTrial]) -> None:
         sitting, where = self._sitting, {"phase": run.phase, "run": run.number}
-        done, segments = (
-            len(sitting.journal.find(kind, **where)) for kind in ("choice", "segment")
-        )
+        done = len(sitting.journal.find("choice", **where))
         sitting.view.say(f"== {run.phase} ==")
-        file = self._recording.prepare(run)
+        self._recording.prepare(run)
         if done:
             sitting.instruct(self._texts.resumed)
         else:
             self._introduce(run)
         self._recording.start()
-        start, calibration = sitting.stage.show(Scene()), self._recording.calibration
-        sitting.mark(sitting.rig.markers.run_start)
-        error = calibration and calibration.mean_error_deg
-        sitting.journal.append("segment", **where, start=start, file=file, calibration_error=error)
+        segment = self._recording.mark_segment(run, sitting.stage.show(Scene()))
         every = self._task.score_every * (run.phase != TUTORIAL)
         for number, trial in enumerate(trials[done:], done + 1):
             sitting.view.status(f"Trial {number}/{len(trials)}")
-            self._play_trial(trial, where | {"trial": number, "segment": segments + 1})
+            self._play_trial(trial, where | {"trial": number, "segment": segment})
             if every and (number % every == 0 or number == len(trials)):
                 earned = len(sitting.journal.find("choice", **where, reward=1))
                 possible = sum(bool(set(own.pays) & set(own.actions)) for own in trials[:number])
@@ -141,7 +136,7 @@ class Chooser:
             caption = "        ".join(verbs)
         self._recording.stamp()
         stage.messages.append(f"TRIALID {where['trial']}")
-        stage.messages.append(tracker_text(f"!V TRIAL_VAR stimulus {trial.stimulus}"))
+        stage.messages.append(f"!V TRIAL_VAR stimulus {trial.stimulus}")
         stage.present(sitting.cross(), task.cross_s)
         dropped_before = sitting.devices.display.dropped_frames
 
@@ -174,7 +169,7 @@ class Chooser:
 
     def _answer(self, keys: list[str]) -> KeyPress:
         # A key that was pressed as the picture came up is no answer to it.
-        self._sitting.stage.hold(0)
+        self._sitting.stage.listen()
         return self._sitting.stage.wait_for(keys)[0]
 
     def _question(self, picture: str, caption: str) -> Scene:

@@ -15,7 +15,7 @@ from .stage import Paused
 from .workup import Answer, Probe, bearable_step, highest_tolerated, next_step
 
 Step = Callable[[Sequence[Answer], float, float], Probe | float]
-LONG_BREAK_S = 1800.0
+_LONG_BREAK_S = 1800.0
 """After so long without a trial the electrode may have moved, so the current is built up again."""
 _ACTIVITY = ("onset", "rating", "judgement", "shock")
 _NO_SPARE_SHOCKS = (
@@ -52,6 +52,14 @@ class Current:
             retreat = current * self._settings.factor_step
             self._work_up(partial(bearable_step, f"again-{len(setbacks)}", current, retreat), False)
         return self.present_ma
+
+    def pause_if_overdue(self) -> None:
+        """For the last moment before shocks, since any wait after `settle` can grow long."""
+        if self._guard.accepted_ma and self._long_break_since_last_shock():
+            raise Paused(
+                f"after over {_LONG_BREAK_S / 60:.0f} minutes without a trial, "
+                "the current has to be built up again"
+            )
 
     def lower(self, current_ma: float, by: str) -> None:
         """For the rest of the session."""
@@ -93,10 +101,20 @@ class Current:
             known = [Probe(*r["probe"]).current_ma for r in judged if r["value"] is not None]
             guard.cap(max(known, default=0.0))
             journal.append("judgement", probe=Probe("unjudged", "painful", 0.0), value=None)
-        active = max((r["time"] for r in journal.records if r["kind"] in _ACTIVITY), default=0)
-        long_break = self._sitting.stage.now() - active > LONG_BREAK_S
-        if guard.accepted_ma and (long_break or guard.unconfirmed):
+        if guard.accepted_ma and (self._long_break_since_last_shock() or guard.unconfirmed):
             guard.cap(0.0)
+
+    def _long_break_since_last_shock(self) -> bool:
+        """Ratings or trials without a shock that came after it do not make up for it."""
+        later = self._sitting.stage.now()
+        for record in reversed(self._journal.records):
+            if record["kind"] in _ACTIVITY:
+                if later - record["time"] > _LONG_BREAK_S:
+                    return True
+                if record["kind"] == "shock":
+                    break
+                later = record["time"]
+        return False
 
     def _work_up(self, step: Step, may_end_early: bool) -> None:
         sitting, guard, journal = self._sitting, self._guard, self._journal
@@ -142,6 +160,7 @@ class Current:
     def _test(self, name: str, probe: Probe) -> int | None:
         sitting, texts, before_ma = self._sitting, self._sitting.texts, self._guard.accepted_ma
         aversive.arm(sitting, probe.current_ma)
+        self.pause_if_overdue()
         sitting.view.status(f"Work-up: shock {self._guard.count + 1}, {probe.current_ma:.1f} mA.")
         if not aversive.give_test(sitting, name):
             return None

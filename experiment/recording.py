@@ -32,36 +32,46 @@ def try_fetch(tracker: Tracker, name: str, folder: Path) -> str:
 
 
 class Recording:
-    """Does nothing in a study without a tracker."""
+    """In a study without a tracker it only marks the segments."""
 
     def __init__(self, sitting: Sitting) -> None:
         self._sitting, self._tracker = sitting, sitting.devices.tracker
         self._given_up: set[str] = set()
         self.prepared_for: Run | None = None
         self.recalibrate = True
-        self.calibration: Calibration | None = None
+        self._calibration: Calibration | None = None
+        self._file: str | None = None
 
-    def prepare(self, run: Run) -> str | None:
-        """Open a file and see to the calibration. Returns the file's name."""
+    def prepare(self, run: Run) -> None:
+        """Open a file and see to the calibration."""
         sitting, tracker = self._sitting, self._tracker
         self.recalibrate |= self.prepared_for is not run
         self.prepared_for = run
         if not tracker:
-            return None
+            return
         # The tracker's own screens hold up the frame loop.
         sitting.guard.disarm("the tracker is being set up")
-        name = self._new_name()
-        sitting.journal.append("tracker_file", sync=True, name=name)
-        tracker.open_file(name)
+        self._file = self._new_name()
+        sitting.journal.append("tracker_file", sync=True, name=self._file)
+        tracker.open_file(self._file)
         while self.recalibrate or not self._no_drift(tracker):
             self._calibrate(tracker)
-        return name
 
     def start(self) -> None:
         if self._tracker:
             self._tracker.start()
             self._sitting.stage.recording = True
             self.stamp()
+
+    def mark_segment(self, run: Run, start: float) -> int:
+        """Put on record that trials follow, and in which file. Returns the segment's number."""
+        sitting, where = self._sitting, {"phase": run.phase, "run": run.number}
+        sitting.mark(sitting.rig.markers.run_start)
+        error = self._calibration and self._calibration.mean_error_deg
+        sitting.journal.append(
+            "segment", **where, start=start, file=self._file, calibration_error=error
+        )
+        return len(sitting.journal.find("segment", **where))
 
     def stamp(self) -> None:
         self._sitting.stage.message(f"{CLOCK_MESSAGE} {self._sitting.stage.now():.5f}")
@@ -102,19 +112,24 @@ class Recording:
         return f"{prefix}{len(sitting.journal.find('tracker_file')) + 1:03}"
 
     def _no_drift(self, tracker: Tracker) -> bool:
-        self._sitting.view.say("Drift check: press Space while the participant looks at the dot.")
+        sitting = self._sitting
+        sitting.stage.listen()
+        sitting.view.say("Drift check: press Space while the participant looks at the dot.")
         passed = tracker.check_drift()
-        self._sitting.journal.append("drift_check", passed=passed)
-        return passed or not self._sitting.ask_operator("The drift check failed. Calibrate again?")
+        # A check that a stop key broke off has not failed.
+        sitting.stage.listen()
+        sitting.journal.append("drift_check", passed=passed)
+        return passed or not sitting.ask_operator("The drift check failed. Calibrate again?")
 
     def _calibrate(self, tracker: Tracker) -> None:
         sitting, limit = self._sitting, self._sitting.rig.tracker.max_error_deg
         self.recalibrate = True
         while True:
+            sitting.stage.listen()
             sitting.view.say(
                 "Calibrate (C) and validate (V) on the tracker, then leave with Escape."
             )
-            result = self.calibration = tracker.calibrate()
+            result = self._calibration = tracker.calibrate()
             sitting.journal.append("calibration", **(vars(result) if result else {}))
             verdict = f"The error is {result.mean_error_deg:.2f}°" if result else "No validation"
             if result and result.mean_error_deg <= limit:

@@ -1,10 +1,11 @@
 """Plays a plan from wherever the journal says that it stands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ..configs.errors import DeviceError
 from ..configs.phases import Phase
+from ..configs.protocol import Protocol
 from ..hardware.guard import Guard, tenths
 from ..hardware.scene import Scene
 from . import aversive
@@ -30,11 +31,7 @@ class Runner:
         self._sitting, self._review = sitting, review
         self._recording, guard = Recording(sitting), sitting.guard
         self._current = Current(sitting, guard) if isinstance(guard, Guard) else None
-        # These are gone through again in each new process, since the set-up may have changed.
-        self._opening = [aversive.go_through_checklist] * (sitting.protocol.aversive != "none")
-        self._opening[:0] = [check_with_ruler] * (sitting.protocol.source.kind == "circles")
-        self._opening.append(_welcome)
-        self._opening += [confirm_skin_conductance] * sitting.protocol.record.skin_conductance
+        self._opening = list(_opening_steps(sitting.protocol))
 
     def play(self) -> None:
         """However this ends, the output is disarmed before anything else is done."""
@@ -42,13 +39,14 @@ class Runner:
         try:
             self._play_through_pauses()
         except BaseException as error:
-            reason = describe_stop(error)
+            reason = _describe_stop(error)
             try:
                 sitting.guard.disarm(reason)
             except (DeviceError, OSError) as failure:
                 sitting.warn(f"Disarming did not go through: {failure}")
             sitting.view.say(f"STOPPED: {reason}")
-            self._remind_of_switch()
+            if self._current:
+                sitting.warn(aversive.SWITCH_OFF)
             with suppress(OSError):
                 sitting.journal.append("stopped", sync=True, reason=reason)
             self._recording.salvage()
@@ -93,12 +91,16 @@ class Runner:
                 sitting.instruct(texts.rest)
             current_ma = self._settle_dose()
             sitting.view.say(f"== {run.phase}, run {run.number} of {phase.runs} ==")
-            file = self._recording.prepare(run)
+            self._recording.prepare(run)
             sized = bool(sitting.protocol.ratings.size_s)
             sitting.instruct(texts.instructions(phase, sitting.protocol.aversive != "none", sized))
-            if sitting.shocks_left(run):
+            if shocks := sitting.shocks_left(run):
                 aversive.arm(sitting, current_ma)
-            Segment(sitting, self._recording, run).play(file)
+            segment = Segment(sitting, self._recording, run)
+            start = segment.await_start()
+            if shocks and self._current:
+                self._current.pause_if_overdue()
+            segment.play(start)
             aversive.disarm(sitting, "the run is over")
         sitting.journal.append("run_end", sync=True, phase=run.phase, run=run.number)
         self._recording.finish()
@@ -146,9 +148,16 @@ class Runner:
             else:
                 current.restart_workup()
 
-    def _remind_of_switch(self) -> None:
-        if self._current:
-            self._sitting.warn("Switch the stimulator's output off.")
+
+def _opening_steps(protocol: Protocol) -> Iterator[Callable[[Sitting], None]]:
+    """Gone through again in each new process, since the set-up may have changed."""
+    if protocol.source.kind == "circles":
+        yield check_with_ruler
+    if protocol.aversive != "none":
+        yield aversive.go_through_checklist
+    yield _welcome
+    if protocol.record.skin_conductance:
+        yield confirm_skin_conductance
 
 
 def _welcome(sitting: Sitting) -> None:
@@ -162,7 +171,7 @@ def _welcome(sitting: Sitting) -> None:
         sitting.journal.append("stop_key_tried")
 
 
-def describe_stop(error: BaseException) -> str:
+def _describe_stop(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "interrupted from the terminal"
     return str(error) or type(error).__name__

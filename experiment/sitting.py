@@ -97,8 +97,9 @@ class Sitting:
         self.stage.present(Scene(text=text, question="continue"), _DEAF_S)
         self.stage.wait_for([self.rig.keys.respond])
 
-    def ask_operator(self, question: str) -> bool:
-        scene = Scene(text=self.texts.wait, for_operator=f"{question} [Y/N]")
+    def ask_operator(self, question: str, scene: Scene | None = None) -> bool:
+        """Without a scene, the participant is asked to wait."""
+        scene = replace(scene or Scene(text=self.texts.wait), for_operator=f"{question} [Y/N]")
         return self.operator_key(scene, "yn") == "y"
 
     def operator_key(self, scene: Scene, keys: str) -> str:

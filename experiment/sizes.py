@@ -17,7 +17,7 @@ def check_with_ruler(sitting: Sitting) -> None:
     cross = Cross(*sitting.place(), sitting.rig.screen.millimetres(_RULER_MM))
     question = f"Lay a ruler on the screen. Are both bars {_RULER_MM} mm long, within 1 mm?"
     question += " A rehearsal's window may be smaller." * sitting.header.simulated
-    fits = sitting.operator_key(Scene(cross=cross, for_operator=f"{question} [Y/N]"), "yn") == "y"
+    fits = sitting.ask_operator(question, Scene(cross=cross))
     sitting.journal.append("ruler_check", length_mm=_RULER_MM, fits=fits)
     if not fits:
         raise DeviceError(

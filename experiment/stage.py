@@ -11,7 +11,7 @@ from collections.abc import Collection
 from ..configs.errors import Aborted
 from ..configs.rig import Keys
 from ..hardware.devices import Devices
-from ..hardware.interfaces import FOCUS_LOST, KeyPress
+from ..hardware.interfaces import FOCUS_LOST, PAUSE_KEY, KeyPress
 from ..hardware.scene import Scene
 
 
@@ -28,7 +28,7 @@ class Stage:
         self._devices, self._display = devices, devices.display
         self._pauses = {
             keys.stop: "the participant pressed the stop key",
-            "p": "the operator paused",
+            PAUSE_KEY: "the operator paused",
             "c": "the operator asked for a calibration",
             FOCUS_LOST: "the window lost the keyboard; click on it",
         }
@@ -59,6 +59,10 @@ class Stage:
             self._display.idle(self.now() if self.messages else last_flip)
             presses += self._watch(answers)
         return presses
+
+    def listen(self) -> None:
+        """Act on the stop keys pressed since the last frame, and forget all other presses."""
+        self._watch(())
 
     def hold_past(self, time: float) -> list[KeyPress]:
         """Keep the scene up until just after the flip nearest to that time."""

@@ -6,7 +6,6 @@ from typing import Any
 
 from ..configs.protocol import PREPARE_S, SCALE_GAP_S
 from ..hardware.gate import Refused
-from ..hardware.interfaces import tracker_text
 from ..hardware.scene import Scene
 from ..stimuli.sets import PICTURE_PX
 from . import aversive
@@ -26,27 +25,23 @@ class Segment:
         self._sitting, self._recording, self._run = sitting, recording, run
         self._timing = sitting.protocol.timing
         self._where: dict[str, Any] = {"phase": run.phase, "run": run.number}
-        self._number = len(sitting.journal.find("segment", **self._where)) + 1
-        self._delay = 0.0
+        self._number, self._delay = 0, 0.0
         # Data Viewer looks for pictures from the tracker file's folder.
         folder, root = sitting.stimuli.folder, sitting.session.root
         self._images = "../../.." / folder.relative_to(root) if root in folder.parents else folder
         self._dropped = self._hits = self._oddballs = self._looks = self._losses = 0
 
-    def play(self, file: str | None) -> None:
-        sitting, run, timing = self._sitting, self._run, self._timing
-        first, calibration = sitting.first_unplayed(run), self._recording.calibration
+    def await_start(self) -> float:
+        """Begin to record, and return the time from which the trials count."""
         self._recording.start()
-        start = self._wait_for_scanner() if timing.scanner_pulses else sitting.stage.show(Scene())
-        sitting.mark(sitting.rig.markers.run_start)
-        sitting.journal.append(
-            "segment",
-            **self._where,
-            start=start,
-            file=file,
-            calibration_error=calibration and calibration.mean_error_deg,
-        )
-        planned = start + timing.lead_s
+        if self._timing.scanner_pulses:
+            return self._wait_for_scanner()
+        return self._sitting.stage.show(Scene())
+
+    def play(self, start: float) -> None:
+        sitting, run = self._sitting, self._run
+        self._number = self._recording.mark_segment(run, start)
+        first, planned = sitting.first_unplayed(run), start + self._timing.lead_s
         for number, trial in enumerate(run.trials[first - 1 :], first):
             self._play_trial(number, trial, planned)
             sitting.view.status(self._status(number))
@@ -102,7 +97,7 @@ class Segment:
         cross_onset = stage.show(cross)
         sitting.mark(markers.cross)
         dropped_before = sitting.devices.display.dropped_frames
-        stage.messages.extend(map(tracker_text, self._viewer_messages(number, trial)))
+        stage.messages.extend(self._viewer_messages(number, trial))
         stage.hold(planned + self._delay)
         waited = self._wait_for_gaze((cross_x, cross_y), planned + self._delay)
 
@@ -125,7 +120,7 @@ class Segment:
             shock_name=shock_name,
             **waited,
         )
-        stage.messages.extend(map(tracker_text, self._image_message(trial)))
+        stage.messages.extend(self._image_message(trial))
         stage.gaze.clear()
         presses, shock_due = [], onset + timing.shock_onset_s
         rating: dict[str, Any] = {}

@@ -14,7 +14,7 @@ from ..configs.errors import DeviceError
 from ..configs.protocol import Protocol
 from ..configs.rig import Rig
 from .clock import RealClock
-from .interfaces import Clock, Display, Port, Speaker, Stimulator, Tracker
+from .interfaces import PAUSE_KEY, Clock, Display, Port, Speaker, Stimulator, Tracker
 from .lines import Lines
 
 
@@ -100,7 +100,7 @@ def _openers(
     from .window import Window
 
     def open_tracker(canvas: Any = None) -> EyeLink:
-        return EyeLink(rig.tracker, rig.screen, canvas, pause_keys=(rig.keys.stop, "p"))
+        return EyeLink(rig.tracker, rig.screen, canvas, pause_keys=(rig.keys.stop, PAUSE_KEY))
 
     shocks, openers = protocol.aversive == "shock", {}
     if shocks and rig.shock_port:

@@ -57,7 +57,10 @@ class EyeLink:
         window: Any,
         pause_keys: tuple[str, ...] = (),
     ) -> None:
-        """`window` is PsychoPy's, in pixel units, or None if only the link is needed."""
+        """`window` is PsychoPy's, in pixel units, or None if only the link is needed.
+
+        The `pause_keys` leave the tracker's screens, and reach the window as well.
+        """
         self._settings, self._screen = settings, screen
         self._name: str | None = None
         self._early_messages: list[tuple[float, str]] = []

@@ -1,4 +1,4 @@
-"""The one gate to the stimulator, and its twin for a loud sound. They know the dose limits."""
+"""The gates to the stimulator and to the speaker, which add the dose limits."""
 
 import math
 from collections.abc import Iterable

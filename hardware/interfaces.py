@@ -23,6 +23,8 @@ class Clock(Protocol):
         ...
 
 
+PAUSE_KEY = "p"
+"""The operator's, on the session's screens and the tracker's."""
 FOCUS_LOST = "focus lost"
 """Reported as a key: without the focus, the window cannot hear the stop keys."""
 
@@ -131,7 +133,7 @@ class Tracker(Protocol):
     def start(self) -> None: ...
 
     def message(self, text: str) -> None:
-        """Stamp text into the file. Pass it through `tracker_text` first."""
+        """Stamp text into the file, as `tracker_text` spells it."""
         ...
 
     def gaze(self) -> tuple[float, float] | None:

@@ -51,7 +51,7 @@ class Scene:
     question: Question | None = None
     """What the participant is being asked, for one who cannot read."""
     for_operator: str = ""
-    """A question that the operator answers with Y or N."""
+    """A question to the operator, with the keys that answer it."""
     slider: Slider | None = None
     caption: str = ""
     """Stands below a picture."""

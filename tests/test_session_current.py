@@ -1,8 +1,9 @@
 """The current through a whole session: found, lowered, and built up again."""
 
+import numpy as np
 import pytest
 from scripted import at_scene, is_pause, is_warning, kinds, press
-from studies import HEADLESS, SHORT, rehearsed, short_study, witnessed_shocks
+from studies import HEADLESS, SHORT, assert_sound, rehearsed, short_study, witnessed_shocks
 
 from feargen.records.journal import of_kind, read_journal
 
@@ -16,6 +17,13 @@ def study(tmp_path):
 
 def currents(session):
     return [shock["current_ma"] for shock in witnessed_shocks(session)]
+
+
+def after_the_longest_gap(session):
+    """The currents that the participant felt."""
+    gaps = np.diff([shock["time"] for shock in witnessed_shocks(session)])
+    assert gaps.max() > 3600
+    return currents(session)[gaps.argmax() + 1 :]
 
 
 def rebuilt(session):
@@ -116,3 +124,27 @@ def test_no_current_is_rebuilt_once_no_shock_is_left(feargen, tmp_path, monkeypa
     feargen("run", study.root, *HEADLESS)
     after = kinds(rehearsed(study))[kinds(rehearsed(study)).index("paused") :]
     assert not {"armed", "shock_intent"} & set(after)
+
+
+def test_a_long_pause_counts_although_ratings_follow_it(feargen, tmp_path, monkeypatch):
+    phases = [SHORT["phases"][0] | {"rating_passes": 1}, SHORT["phases"][1]]
+    study = short_study(tmp_path, phases=phases)
+    at_scene(monkeypatch, lambda scene: scene.question == "expectancy", press("p"))
+    at_scene(monkeypatch, is_pause, press("y", after=3600))
+    feargen("run", study.root, *HEADLESS)
+    assert after_the_longest_gap(rehearsed(study))[:2] == [1, 2]
+
+
+@pytest.mark.parametrize("where", ["arming for a run", "scanner", "work-up"])
+def test_a_long_wait_counts_like_a_long_pause(feargen, tmp_path, monkeypatch, where):
+    timing = {"scanner_pulses": int(where == "scanner")}
+    study = short_study(tmp_path, phases=SHORT["phases"][:1], timing=timing)
+    if where == "scanner":
+        at_scene(monkeypatch, lambda scene: scene.question == "scanner", press("5", after=3600))
+    else:
+        question = "Is the dial set to 3.0" if where == "work-up" else "Arm the stimulator?"
+        nth, late = 1 if where == "work-up" else 2, press("y", after=3600)
+        at_scene(monkeypatch, lambda scene: question in scene.for_operator, late, nth)
+    feargen("run", study.root, *HEADLESS)
+    assert after_the_longest_gap(rehearsed(study))[:2] == [1, 2]
+    assert_sound(rehearsed(study), breaks=0)
