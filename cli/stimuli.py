@@ -132,21 +132,10 @@ def audit(
     study: ForStudy = None,
 ) -> None:
     """Measure a set's spacing, luminance and contrast."""
-    from tempfile import TemporaryDirectory
+    from ..analysis.stimulus_report import write_audit
+    from ..stimuli.sources import as_set
 
-    from ..configs.stimuli import Source
-    from ..stimuli.sets import StimulusSet
-    from ..stimuli.sources import make_set
-    from .stimuli_report import write_audit
-
-    with TemporaryDirectory() as scratch:
-        if (folder / "set.toml").exists():
-            stimuli = StimulusSet.load(folder)
-        else:
-            stimuli = make_set(Path(scratch), Source(kind="images", folder=str(folder)), *_view())
-        if continuum != "auto":
-            about = stimuli.about.model_copy(update={"continuum": continuum})
-            stimuli = StimulusSet(stimuli.folder, about)
+    with as_set(folder, continuum) as stimuli:
         if picture_deg is None and not study:
             picture_deg = stimuli.about.picture_deg
         findings = write_audit(out, stimuli, folder.resolve().name, _view(study, picture_deg)[1])
@@ -154,6 +143,7 @@ def audit(
 
 
 def _view(study: Path | None = None, picture_deg: float | None = None) -> "tuple[Screen, float]":
+    """The screen, and a picture's width on it in degrees."""
     from ..configs.protocol import Layout
     from ..configs.rig import Screen
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 from ..configs.artifacts import Task
 from ..configs.choices import FEEDBACK, TUTORIAL_REWARDS
 from ..configs.errors import InputError, suggest
-from .sets import SetDescription
+from .sets import SetDescription, StimulusSet
 
 _PIXELS, _BACKGROUND = 1024, 190
 """Pictures are drawn at this size and then halved, which smooths their edges."""
@@ -50,7 +50,7 @@ def make_artifacts(folder: Path, task: Task) -> None:
         warning=FEEDBACK[0],
         background=_BACKGROUND,
     )
-    (folder / "set.toml").write_text(about.to_toml(), encoding="utf-8")
+    StimulusSet(folder, about).write_description()
 
 
 def draw_artifact(features: Mapping[str, str]) -> Image.Image:

@@ -106,5 +106,5 @@ def write_set(folder: Path, draft: Draft) -> StimulusSet:
         for path in written.files.values():
             path.unlink(missing_ok=True)
         raise
-    (folder / "set.toml").write_text(about.to_toml(), encoding="utf-8", newline="\n")
+    written.write_description()
     return written

@@ -36,13 +36,14 @@ def write_set(folder: Path, names: Sequence[str], box: Box, pictures: Path | Non
     x0, y0 = (round(margin * PICTURE_PX / side) for margin in (box[0] - left, box[1] - top))
     window = x0, y0, PICTURE_PX - 1 - x0, PICTURE_PX - 1 - y0
     about = SetDescription(stimuli=tuple(names), background=_GREY, window=window)
-    for name, path in StimulusSet(folder, about).files.items():
+    written = StimulusSet(folder, about)
+    for name, path in written.files.items():
         canvas = Image.new("RGB", (PICTURE_PX, PICTURE_PX), (_GREY,) * 3)
         if pictures and name in names:
             shown = _picture(pictures, name).resize((PICTURE_PX - 2 * x0, PICTURE_PX - 2 * y0))
             canvas.paste(shown, (x0, y0), shown)
         canvas.save(path, compress_level=1)
-    (folder / "set.toml").write_text(about.to_toml(), encoding="utf-8")
+    written.write_description()
 
 
 def _picture(folder: Path, name: str) -> Image.Image:

@@ -67,6 +67,10 @@ class StimulusSet:
             raise InputError(cause, "`feargen stimuli images` makes a padded set.", folder)
         return loaded
 
+    def write_description(self) -> None:
+        """Do it last, since set.toml marks the set as complete."""
+        (self.folder / "set.toml").write_text(self.about.to_toml(), encoding="utf-8", newline="\n")
+
     @property
     def files(self) -> dict[str, Path]:
         names = (*self.about.stimuli, self.about.oddball, self.about.warning, *self.about.others)

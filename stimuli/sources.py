@@ -2,13 +2,15 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from ..configs.rig import Screen
 from ..configs.stimuli import Source
-from .finish import refuse_occupied, write_set
+from .finish import Draft, refuse_occupied, write_set
 from .images import images
 from .pictures import picture_files
 from .sets import PACKAGED_FACES, StimulusSet
@@ -53,8 +55,20 @@ def make_set(
             assert read_landmarks, "pass records.landmarks.read_landmarks"
             landmarks = read_landmarks(base / source.landmarks)
             draft = morphs(source, base, landmarks, picture_deg, progress)
-    record = {"source": source, "originals": _originals(source, base)}
-    return write_set(out, draft._replace(about=draft.about.model_copy(update=record)))
+    return _written(out, draft, source, base)
+
+
+@contextmanager
+def as_set(folder: Path, continuum: str = "auto") -> Iterator[StimulusSet]:
+    """The folder's set or, of plain images, a temporary one. `continuum` overrides the set's."""
+    with TemporaryDirectory() as scratch:
+        if (folder / "set.toml").exists():
+            found = StimulusSet.load(folder)
+        else:
+            source = Source(kind="images", folder=str(folder))
+            found = _written(Path(scratch), images(source, folder), source, Path())
+        changes = {} if continuum == "auto" else {"continuum": continuum}
+        yield StimulusSet(found.folder, found.about.model_copy(update=changes))
 
 
 def is_current(made: StimulusSet, source: Source, picture_deg: float, base: Path = Path()) -> bool:
@@ -64,6 +78,11 @@ def is_current(made: StimulusSet, source: Source, picture_deg: float, base: Path
         return about.source == Source()
     same_size = about.picture_deg in (None, picture_deg)
     return about.source == source and same_size and about.originals == _originals(source, base)
+
+
+def _written(out: Path, draft: Draft, source: Source, base: Path) -> StimulusSet:
+    record = {"source": source, "originals": _originals(source, base)}
+    return write_set(out, draft._replace(about=draft.about.model_copy(update=record)))
 
 
 def _is_packaged(source: Source) -> bool:
