@@ -97,8 +97,7 @@ RULES: tuple[tuple[str, Rule], ...] = (
 """Each with the scope of what it excludes. Data that a rule cannot read are excluded likewise."""
 
 
-def _screen(participant: Participant, design: Design, settings: Exclusions) -> Tables:
-    """Also keeps what the rules read and measured, for the steps."""
+def broken_rules(participant: Participant, design: Design, settings: Exclusions) -> list[Exclusion]:
     found: list[Exclusion] = []
     for scope, rule in RULES:
         try:
@@ -107,6 +106,12 @@ def _screen(participant: Participant, design: Design, settings: Exclusions) -> T
             found.append(Exclusion(str(error), scope=scope))
         if any(e.scope == "all" and e.phase is None for e in found):
             break
+    return found
+
+
+def _screen(participant: Participant, design: Design, settings: Exclusions) -> Tables:
+    """Also keeps what the rules read and measured, for the steps."""
+    found = broken_rules(participant, design, settings)
     tables: Tables = {"exclusions": found, "runs": pd.DataFrame()}
     with suppress(InputError):
         tables["runs"] = _measured(participant, design, found)

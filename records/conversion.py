@@ -1,6 +1,6 @@
 """Recordings of any kind, written as tidy tables with a row for every event."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,10 +17,7 @@ from .inputs import kind_of
 from .labels import file_labels
 from .reading import ReadingOptions
 from .signals import MICROSIEMENS, read_signal
-from .sources import Source, file_notes, from_recording, read_source
-
-_EVENTS = ("saccades", "blinks", "messages")
-_NAMES = ("fixations", "trials", *_EVENTS)
+from .sources import TABLE_NAMES, Source, event_tables, file_notes, from_recording, read_source
 
 
 class _Samples(NamedTuple):
@@ -36,7 +33,7 @@ def convert_gaze(
     progress: Callable[[Iterable, int, str], Iterable] = lambda items, total, label: items,
 ) -> tuple[dict[str, int], list[str]]:
     """Returns the number of rows in each file written, and notes."""
-    refuse_overwriting(paths, [out / f"{name}.tsv" for name in _NAMES])
+    refuse_overwriting(paths, [out / f"{name}.tsv" for name in TABLE_NAMES])
     counts, sources, streams = {}, [], []
     with ExitStack() as stack:
         files = zip(paths, file_labels(paths, options), strict=True)
@@ -48,7 +45,7 @@ def convert_gaze(
             queue = progress(streams, len(streams), "Writing samples")
             columns = dict.fromkeys(name for stream in streams for name in stream.columns)
             counts["samples.parquet"] = _write_samples(out / "samples.parquet", columns, queue)
-    for name, table in _tables(sources):
+    for name, table in event_tables(sources):
         pa.default_memory_pool().release_unused()
         write_table(out / f"{name}.tsv", table)
         counts[f"{name}.tsv"] = len(table)
@@ -68,7 +65,7 @@ def convert_signals(
     for path, named in zip(paths, file_labels(paths, ReadingOptions()), strict=True):
         signal = read_signal(path, channel, rate, markers)
         file = {"file": named["file"]} if len(paths) > 1 else {}
-        parts["signal.tsv"].append(pd.DataFrame({**file, "time": signal.time, "eda": signal.eda}))
+        parts["signal.tsv"].append(pd.DataFrame({**file, **signal.table}))
         parts["events.tsv"].append(pd.DataFrame({**file, **signal.events}))
         if signal.unit != MICROSIEMENS:
             unit = f"in {signal.unit}" if signal.unit else "without a unit"
@@ -122,13 +119,3 @@ def _write_samples(path: Path, columns: Iterable[str], streams: Iterable[_Sample
                 writer.write_table(pa.table(filled, schema=schema))
                 count += size
     return count
-
-
-def _tables(sources: list[Source]) -> Iterator[tuple[str, pd.DataFrame]]:
-    for name in _NAMES:
-        if name not in _EVENTS:
-            yield name, pd.concat([getattr(source, name) for source in sources])
-        elif recorded := [source for source in sources if source.recording]:
-            parts = [getattr(source.recording, name) for source in recorded]
-            table = pd.concat(parts, keys=[source.name for source in recorded], names=["file"])
-            yield name, table.reset_index("file")

@@ -28,9 +28,14 @@ _EYES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 def read_fixation_table(
     path: Path, options: ReadingOptions, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The fixations (eye, x, y, onset, duration, stimulus_onset) and, row by row, the rest."""
     table = read_table(path, names=_header(options.header), sheet=options.sheet)
-    is_fixmat = kind_of(path) == "matlab"
+    return fixations_in(table, options, notes, kind_of(path) == "matlab")
+
+
+def fixations_in(
+    table: pd.DataFrame, options: ReadingOptions, notes: list[str], is_fixmat: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The fixations (eye, x, y, onset, duration, stimulus_onset) and, row by row, the rest."""
     if is_fixmat and "filenumber" in table and "trial" not in table:
         pictures = table.filter(["SUBJECTINDEX", "category", "filenumber"])
         table["trial"] = (pictures != pictures.shift()).any(axis=1).cumsum().astype("str")

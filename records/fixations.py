@@ -36,6 +36,10 @@ def read_fixations(paths: Sequence[Path], options: ReadingOptions | None = None)
     paths = [Path(path) for path in paths]
     named = file_labels(paths, options)
     sources = [read_source(p, labels, options) for p, labels in zip(paths, named, strict=True)]
+    return mapped_fixations(sources, options)
+
+
+def mapped_fixations(sources: Sequence[Source], options: ReadingOptions) -> Fixations:
     for source in sources:
         _check(source, options)
     notes = file_notes(sources)

@@ -55,6 +55,11 @@ class Signal:
     def time(self) -> np.ndarray:
         return self.start + np.arange(len(self.eda)) / self.rate
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """time, eda"""
+        return pd.DataFrame({"time": self.time, "eda": self.eda})
+
 
 def read_signal(
     path: Path, channel: str | None = None, rate: float | None = None, markers: Sequence[str] = ()

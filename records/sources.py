@@ -1,7 +1,7 @@
 """One file of any kind, as labelled fixations and trials. Nothing is left out here."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from .tables import listing
 from .trials import Trials, find_trials
 
 TRIAL_KEYS = ["file", "subject", "phase", "run", "trial", "condition"]
+_EVENTS = ("saccades", "blinks", "messages")
+TABLE_NAMES = ("fixations", "trials", *_EVENTS)
 
 
 @dataclass
@@ -52,7 +54,8 @@ def read_source(
     elif kind in ("asc", "edf"):
         recording = read_gaze(path, samples or options.detect)
     else:
-        return _from_table(path, named, options)
+        notes: list[str] = []
+        return table_source(path, *read_fixation_table(path, options, notes), named, options, notes)
     if options.detect:
         recording = detect_events(recording, options.pixels_per_degree, path)
     if not samples:
@@ -101,9 +104,25 @@ def file_notes(sources: Iterable[Source]) -> list[str]:
     return [f"{listing(names, 3)}: {note}" for note, names in files.items()]
 
 
-def _from_table(path: Path, named: dict[str, str], options: ReadingOptions) -> Source:
-    notes: list[str] = []
-    events, variables = read_fixation_table(path, options, notes)
+def event_tables(sources: list[Source]) -> Iterator[tuple[str, pd.DataFrame]]:
+    for name in TABLE_NAMES:
+        if name not in _EVENTS:
+            yield name, pd.concat([getattr(source, name) for source in sources])
+        elif recorded := [source for source in sources if source.recording]:
+            parts = [getattr(source.recording, name) for source in recorded]
+            table = pd.concat(parts, keys=[source.name for source in recorded], names=["file"])
+            yield name, table.reset_index("file")
+
+
+def table_source(
+    path: Path,
+    events: pd.DataFrame,
+    variables: pd.DataFrame,
+    named: dict[str, str],
+    options: ReadingOptions,
+    notes: list[str],
+) -> Source:
+    """`events` and `variables` are as `fixations_in` gives them."""
     # These are ours in a table that `convert` wrote.
     ours = [name for name in ("block", "pupil", "trial_id") if {"file", name} <= set(variables)]
     labelled = label(variables.drop(columns=ours), named, options, notes)

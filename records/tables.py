@@ -12,7 +12,7 @@ import pyarrow.compute
 from ..configs.errors import InputError
 from .inputs import TABLE_LIMIT, kind_of, pieces
 from .table_binary import matlab_cells, workbook_cells
-from .table_text import NUMBER, text_cells
+from .table_text import NUMBER, Cells, text_cells
 
 SUBJECT_NAMES = (
     *("subject", "participant", "participant_id", "subject_id", "subject_nr", "subj", "sub"),
@@ -46,6 +46,14 @@ def read_table(
         cells = workbook_cells(path, content, header, sheet)
     else:
         cells = text_cells(path, content, header)
+    table = table_of(cells, path, names)
+    if np.size(fields.get("image_size", ())) == 2:
+        table.attrs["screen"] = tuple(int(side) for side in fields["image_size"][::-1])
+    return table
+
+
+def table_of(cells: Cells, path: Path | str, names: Sequence[str] = ()) -> pd.DataFrame:
+    """What `read_table` gives for these cells."""
     found, rows, columns = cells
     if names and not len(names) == len(set(names)) == len(found):
         cause = f"has {len(found)} columns, but {len(set(names))} different names are given"
@@ -61,8 +69,6 @@ def read_table(
     if not (written := filled.any(axis=0)).all():
         table = table.loc[written]
     table.attrs = {"file": path, "columns": tuple(kept)}
-    if np.size(fields.get("image_size", ())) == 2:
-        table.attrs["screen"] = tuple(int(side) for side in fields["image_size"][::-1])
     last = table.iloc[-1].dropna().tolist() if len(table) > 1 else []
     if last and re.fullmatch(r"(grand )?(total|sum)s?:?", last[0], re.IGNORECASE):
         raise InputError("a row of totals", "Delete it.", path, f"row {table.index[-1]}")

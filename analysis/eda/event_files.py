@@ -14,8 +14,12 @@ _SAMPLES = ("sample", "onset_sample")
 
 
 def read_events(path: Path, signal: Signal) -> pd.DataFrame:
-    """`time`, on the signal's clock, and the file's other columns as text, in the file's order."""
-    table = read_table(path)
+    return event_times(read_table(path), signal)
+
+
+def event_times(table: pd.DataFrame, signal: Signal) -> pd.DataFrame:
+    """`time`, on the signal's clock, and the table's other columns, in the table's order."""
+    path = table.attrs["file"]
     if table.empty:
         raise InputError("lists no events", "Give each a row.", path)
     scales = {name + unit: scale for name in _TIMES for unit, scale in _SCALES.items()}

@@ -16,14 +16,15 @@ from ...configs.scr import Scr
 from ...records.files import MISSING, refuse_overwriting, replacing, write_json, write_table
 from ...records.labels import file_labels
 from ...records.reading import ReadingOptions
-from ...records.signals import MICROSIEMENS, Signal
+from ...records.signals import Signal
 from ..parallel import Progress, no_progress
 from ..report.content import Chart, Section, Table, count
 from ..report.page import write_report
 from ..statistics import mean_of_present
 from . import scoring
-from .describe import SHORTEST_USUAL_RISE_S, WINDOW_COLOUR, Trace, scoring_methods, trace_charts
+from .describe import WINDOW_COLOUR, Trace, scoring_methods, trace_charts
 from .event_files import read_events
+from .outputs import decomposition, response_table, signal_notes
 from .recording import Recording, prepare
 
 if TYPE_CHECKING:
@@ -105,10 +106,7 @@ def _score_file(
     events = read_events(event_file, signal) if event_file else signal.events
     recording = prepare(signal.eda, signal.rate, signal.start, settings)
     times = events["time"].to_numpy(float)
-    scores = scoring.score(recording, times, settings)
-    scores.insert(0, "response", scores[scoring.MAIN_MEASURE[settings.method]])
-    own = {column: f"own_{column}" for column in (*scores, "file")}
-    responses = events.rename(columns=own).join(scores)
+    responses = response_table(recording, events, settings)
     impulses, masked = scoring.impulses(recording, settings.min_amplitude), recording.masked()
 
     _write_decomposition(folder / "decomposition.tsv", signal, recording)
@@ -124,36 +122,18 @@ def _score_file(
         f"{name}: {len(signal.eda) / signal.rate:,.0f} s at {signal.rate:.6g} Hz; time constants "
         f"{recording.tau[0]:.3g} and {recording.tau[1]:.3g} s; {count(len(impulses), 'impulse')}."
     )
-    notes = [*signal.notes, *_unit_notes(signal, recording)]
+    notes = signal_notes(signal, recording, settings)
     if len(times):
-        found = scores["ttp_count"]
+        found = responses["ttp_count"]
         finding += (
             f" Of {count(len(times), 'event')}, {(found > 0).sum()} had a rise from trough to "
             f"peak, {(found == 0).sum()} had none, and {found.isna().sum()} had no data."
         )
     else:
         notes.append("There are no events to score; --events gives them. See impulses.tsv.")
-    if plausible and not settings.tau and recording.tau[0] < SHORTEST_USUAL_RISE_S:
-        notes.append("So short a rise suggests that noise led the fit. Try --smooth 1, or --tau.")
-    if share:
-        reasons = ", ".join(masked["reason"].unique())
-        notes.append(f"{share:.1%} of the signal is masked ({reasons}); masks.tsv says where.")
     trace = Trace(name, recording.outline(signal.eda), masked, times)
     course = scoring.event_locked(recording, times, _lags(settings))
     return _Scored(trace, responses, course, finding, notes)
-
-
-def _unit_notes(signal: Signal, recording: Recording) -> list[str]:
-    if recording.unit_size != 1:
-        return [
-            f"Values near {np.nanmedian(recording.eda):,.0f} are not microsiemens. Results are in "
-            f"the file's own numbers, and {recording.unit_size:,.0f} of them count as 1 µS in "
-            "thresholds. Optimised time constants depend on the unit: convert the signal, or "
-            "give --tau."
-        ]
-    if signal.unit not in ("", MICROSIEMENS):
-        return [f"The values are in {signal.unit}, not microsiemens, and so are the results."]
-    return []
 
 
 def _write_decomposition(path: Path, signal: Signal, recording: Recording) -> None:
@@ -162,15 +142,8 @@ def _write_decomposition(path: Path, signal: Signal, recording: Recording) -> No
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(b"time\teda\ttonic\tphasic\tdriver\n")
         for first in range(0, len(signal.eda), _ROWS_AT_ONCE):
-            eda = signal.eda[first : first + _ROWS_AT_ONCE]
-            time = signal.start + (first + np.arange(len(eda))) / signal.rate
-            places = ((time - recording.start) * recording.rate).round(3)
-            near = np.arange(int(max(places[0], 0)), int(places[-1]) + 2)
-            near = near.clip(max=len(recording.eda) - 1)
-            tonic, driver = (
-                np.interp(places, near, part[near]) for part in (recording.tonic, recording.driver)
-            )
-            columns = np.round([time, eda, tonic, eda - tonic, driver], 6)
+            parts = decomposition(signal, recording, first, first + _ROWS_AT_ONCE)
+            columns = np.round(list(parts.values()), 6)
             text = pa.BufferOutputStream()
             csv.write_csv(pa.table(list(columns), list("abcde")), text, options)
             file.write(text.getvalue().to_pybytes().replace(b"nan", MISSING.encode()))

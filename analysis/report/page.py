@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 import pandas as pd
 
 from ... import __version__
 from ...records.files import MISSING, replacing, write_table, write_text
 from ..statistics import Test, format_number, format_p
 from .content import Chart, Methods, Section, Table
+
+if TYPE_CHECKING:
+    import jinja2
 
 _MOST_ROWS = 200
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
@@ -152,7 +154,9 @@ def _columns(rows: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,

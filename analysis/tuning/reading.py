@@ -1,6 +1,6 @@
 """People's own tables of responses: which rows count, and where each stimulus lies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,16 +52,25 @@ class Responses:
 
 
 def read_responses(paths: Sequence[Path], request: Request, notes: list[str]) -> Responses:
-    parts = []
-    for path, named in zip(paths, file_labels(paths, ReadingOptions()), strict=True):
-        parts.append(_read(read_table(path), named, request, notes))
+    labels = file_labels(paths, ReadingOptions())
+    return responses_in(zip(map(read_table, paths), labels, strict=True), request, notes)
+
+
+def responses_in(
+    tables: Iterable[tuple[pd.DataFrame, dict[str, str]]], request: Request, notes: list[str]
+) -> Responses:
+    """Each table is as `read_table` gives it, and comes with its `file_labels`."""
+    parts, files = [], []
+    for table, named in tables:
+        parts.append(_read(table, named, request, notes))
+        files.append(table.attrs["file"])
     trials, groups, filters = (pd.concat(t, ignore_index=True) for t in zip(*parts, strict=True))
     trials["subject"] = one_spelling(trials.loc[:, "subject"], "subject", notes)
     trials["picked"] = picked = _picked(filters, request.where)
     usable = np.isfinite(trials[["x", "y"]].to_numpy(float)).all(1)
     if not (picked & usable).any():
         cause = f"no row{' that fits --where' * bool(request.where)} has values"
-        raise InputError(f"{cause} for both '{request.x}' and '{request.y}'", file=paths[0])
+        raise InputError(f"{cause} for both '{request.x}' and '{request.y}'", file=files[0])
     subjects = trials.loc[:, "subject"]
     if subjects.nunique() == 1 and trials.attrs.get("unnamed"):
         notes.append("All rows are taken as one participant's. If not, give --subject COLUMN.")
