@@ -1,0 +1,38 @@
+"""feargen's analyses as functions over DataFrames and arrays.
+
+    read_fixations    the fixations that go into maps, from eye-tracker files or tables
+    read_gaze         all events and samples of eye-tracker files
+    read_signal       skin conductance and its markers
+    similarity        correlations of fixation maps, their models and tests
+    decode            conditions and observers from single trials
+    deconvolve        tonic level and phasic driver of skin conductance
+    score_responses   each event's response
+    fit_tuning        generalization gradients and their tests
+
+Each has the defaults of its command and gives the same numbers. None changes its input, writes
+results or prints. Input that cannot be used raises `InputError`; what was assumed or left out
+stands in the result's notes. docs/python.md has examples.
+"""
+
+from ..configs.errors import InputError
+from .gaze import Decoding, Similarity, decode, similarity
+from .reading import Gaze, read_fixations, read_gaze, read_signal
+from .skin import Deconvolution, deconvolve, score_responses
+from .tuning import Tuning, fit_tuning
+
+__all__ = [
+    "Decoding",
+    "Deconvolution",
+    "Gaze",
+    "InputError",
+    "Similarity",
+    "Tuning",
+    "decode",
+    "deconvolve",
+    "fit_tuning",
+    "read_fixations",
+    "read_gaze",
+    "read_signal",
+    "score_responses",
+    "similarity",
+]

@@ -1,0 +1,137 @@
+"""From what a notebook holds to what the readers of files give, so that both are read alike."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..configs.errors import InputError, suggest
+from ..records.reading import ROLES, ReadingOptions
+from ..records.tables import table_of
+
+_CHOICES = {"eye": ("left", "right"), "time_unit": ("s", "ms")}
+
+
+def are_files(given: Any) -> bool:
+    several = given if isinstance(given, list | tuple) else [given]
+    return bool(several) and all(isinstance(one, str | PathLike) for one in several)
+
+
+def paths(files: Any) -> list[Path]:
+    found = listed(files)
+    if not are_files(found):
+        cause = f"expected a file's path, not a {type(files).__name__}" if found else "no files"
+        raise InputError(cause, "Give the path of a file, or a list of paths.")
+    return [Path(file).expanduser() for file in found]
+
+
+def listed(given: Any) -> list[Any]:
+    """One value stands for a list of one."""
+    if isinstance(given, Iterable) and not isinstance(given, str | pd.DataFrame):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def label(value: Any) -> str:
+    """As a table's cell gives it."""
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def reading_options(given: Mapping[str, Any]) -> ReadingOptions:
+    chosen = {name: value for name, value in given.items() if value is not None}
+    known = [field.name for field in fields(ReadingOptions)]
+    for name, value in chosen.items():
+        if name not in known:
+            raise InputError(f"unknown argument '{name}'", suggest(name, known))
+        if name == "columns":
+            if not isinstance(value, Mapping):
+                raise InputError("`columns` is no dictionary", "Write it like {'x': 'GazeX'}.")
+            for role in set(value) - set(ROLES):
+                raise InputError(f"`columns`: unknown role '{role}'", suggest(str(role), ROLES))
+            chosen[name] = {role: str(column) for role, column in value.items()}
+        elif name in _CHOICES:
+            chosen[name] = str(value).lower()
+            if chosen[name] not in _CHOICES[name]:
+                raise InputError(f"`{name}` cannot be '{value}'", suggest("", _CHOICES[name]))
+        elif name == "screen":
+            chosen[name] = tuple(map(int, positive(value, name, 2)))
+        elif name == "pixels_per_degree":
+            (chosen[name],) = positive(value, name)
+        elif name == "trials":
+            chosen[name] = paths(value)[0]
+        elif name == "variables":
+            chosen[name] = tuple(listed(value))
+        elif name == "header":
+            chosen[name] = ",".join(map(str, listed(value)))
+        elif name != "detect":
+            chosen[name] = column_name(value, name)
+    return ReadingOptions(**chosen)
+
+
+def column_name(given: Any, name: str) -> str:
+    if not isinstance(given, str | int):
+        remedy = "Give a name; values belong in a column of the table."
+        raise InputError(f"`{name}` is a {type(given).__name__}", remedy)
+    return str(given)
+
+
+def floats(given: Any, name: str) -> np.ndarray:
+    """A copy, with NaN for what is missing or masked."""
+    try:
+        values = np.asarray(given)
+        if values.dtype.kind in "mMc":
+            raise TypeError(f"they are {values.dtype}")
+        if values.dtype == object:
+            values = np.where(pd.isna(values), np.nan, values)
+        values = values.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be plain numbers ({error})", "Convert them.") from None
+    return np.where(given.mask, np.nan, values) if np.ma.isMaskedArray(given) else values
+
+
+def positive(given: Any, name: str, size: int = 1) -> list[float]:
+    values = floats(given, name).ravel()
+    if len(values) != size or not np.all((values > 0) & np.isfinite(values)):
+        wanted = "a number" if size == 1 else f"{size} numbers"
+        raise InputError(f"`{name}` is {given!r}", f"Give {wanted} above 0.")
+    return values.tolist()
+
+
+def frame(given: Any, name: str) -> pd.DataFrame:
+    """With the named levels of its index as columns, and rows counted from 0."""
+    if not (
+        isinstance(given, pd.DataFrame | pd.Series | Mapping | list) or hasattr(given, "dtype")
+    ):
+        raise InputError(f"`{name}` is a {type(given).__name__}", "Give a pandas DataFrame.")
+    try:
+        table = pd.DataFrame(given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` is no table ({error})", "Give a pandas DataFrame.") from None
+    if table.empty:
+        raise InputError(f"`{name}` is empty", "Check the selection that made it.")
+    own = ["_".join(filter(None, map(str, c))) if isinstance(c, tuple) else str(c) for c in table]
+    table = table.set_axis(own, axis=1)
+    levels = [level for level in table.index.names if level is not None and level not in own]
+    return (table.reset_index(levels) if levels else table).reset_index(drop=True)
+
+
+def text_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """What `read_table` gives for a file of this `frame`. No digit of a number is lost."""
+    names, seen = [], Counter()
+    for column in map(str, table):
+        names.append(f"{column} (repeat {seen[column]})" if seen[column] else column or "unnamed")
+        seen[column] += 1
+    return table_of((names, range(len(table)), [_text(c) for _, c in table.items()]), name)
+
+
+def _text(column: pd.Series) -> pa.Array:
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    values = pa.array(column if column.dtype.kind in "iuf" else column.astype("str"))
+    return values.cast(pa.large_string()).fill_null("")

@@ -1,0 +1,145 @@
+"""Eye-tracker files, fixation tables and skin-conductance recordings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..configs.errors import InputError
+from .common import Summarised, all_reworded, public
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..records.fixations import Fixations
+    from ..records.signals import Signal
+
+Files: TypeAlias = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Gaze(Summarised):
+    """The tables of `feargen convert`, with a row for every event of both eyes.
+
+    Times are seconds on the tracker's clock, and places are screen pixels from the top left.
+    `samples` is None if they were not asked for. `screen` is width and height, if known.
+    """
+
+    fixations: pd.DataFrame
+    saccades: pd.DataFrame
+    blinks: pd.DataFrame
+    messages: pd.DataFrame
+    trials: pd.DataFrame
+    samples: pd.DataFrame | None
+    screen: tuple[int, int] | None
+    notes: list[str]
+
+
+@public
+def read_fixations(
+    source: Files | pd.DataFrame, condition: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """The fixations that `feargen fpsa` maps: one eye's, from stimulus onset to the trial's end.
+
+    Args:
+        source: ASC, EDF or BIDS files, tables (CSV, TSV, Excel, MAT), or a DataFrame.
+        condition: The column or trial variable that holds it, unless that is called "condition".
+        **options: The commands' reading options: columns (such as {"x": "GazeX"}), header,
+            sheet, time_unit, trial_start, onset, trial_end, variables, trials, file_name, eye,
+            screen, detect, pixels_per_degree. docs/importing.md describes them.
+
+    Returns:
+        subject, phase, run, trial, condition, x, y, onset (seconds after the stimulus's),
+        duration, then file, eye and the trial variables. Subject, phase, condition and variables
+        are text. `attrs["notes"]` says what was assumed or left out, and `attrs["screen"]` is
+        the screen's size, if known.
+    """
+    read = fixations_from(source, options | {"condition": condition})
+    read.table.attrs = {"screen": read.screen, "notes": all_reworded(read.notes)}
+    return read.table
+
+
+@public
+def read_gaze(files: Files, *, samples: bool = True, **options: Any) -> Gaze:
+    """All that ASC, EDF or BIDS eye-tracking files hold, as `feargen convert` writes it.
+
+    Args:
+        files: One path or several.
+        samples: False skips them, which is much quicker.
+        **options: As for `read_fixations`. No condition is needed.
+    """
+    import pandas as pd
+
+    from ..records.labels import file_labels
+    from ..records.sources import event_tables, file_notes, read_source
+    from .inputs import paths, reading_options
+
+    found, chosen = paths(files), reading_options(options)
+    sources, parts = [], []
+    for path, named in zip(found, file_labels(found, chosen), strict=True):
+        sources.append(source := read_source(path, named, chosen, samples))
+        if not source.recording:
+            raise InputError("a table, not an eye tracker's file", "Use read_fixations.", path)
+        if (own := source.recording.samples) is not None:
+            parts.append(own)
+    joined = None
+    if parts:
+        names = pd.Categorical([source.name for source in sources])
+        joined = pd.concat(parts, ignore_index=True)
+        joined.insert(0, "file", names.repeat([len(part) for part in parts]))
+    tables = {name: table.reset_index(drop=True) for name, table in event_tables(sources)}
+    screens = {source.screen for source in sources}
+    screen = screens.pop() if len(screens) == 1 else None
+    return Gaze(**tables, samples=joined, screen=screen, notes=all_reworded(file_notes(sources)))
+
+
+@public
+def read_signal(
+    file: str | PathLike[str],
+    channel: str | int | None = None,
+    *,
+    rate: float | None = None,
+    markers: str | int | Iterable[str | int] = (),
+) -> Signal:
+    """Skin conductance and its markers, from any file that `feargen scr` reads.
+
+    Args:
+        file: BIOPAC, BrainVision, Spike2, XDF, Ledalab, BIDS, or a table.
+        channel: Its name, or its number from 1, if the file leaves a doubt.
+        rate: In Hz, for a table without a time column.
+        markers: The channels that carry markers, if the file leaves a doubt.
+
+    Returns:
+        A signal with `eda` and `time` (arrays), `table` (both as a DataFrame), `rate`, `unit`,
+        `events` (time, name, code) and `notes`. Conductances and resistances become microsiemens.
+    """
+    from ..records import signals
+    from .inputs import listed, paths, positive
+
+    path, *others = paths(file)
+    if others:
+        raise InputError("several files were given", "Read one at a time.")
+    named = None if channel is None else str(channel)
+    rate = None if rate is None else positive(rate, "rate")[0]
+    signal = signals.read_signal(path, named, rate, list(map(str, listed(markers))))
+    return replace(signal, notes=all_reworded(signal.notes))
+
+
+def fixations_from(source: Any, options: dict[str, Any]) -> Fixations:
+    from ..records import fixations
+    from ..records.fixation_tables import fixations_in
+    from ..records.sources import table_source
+    from .inputs import are_files, frame, paths, reading_options, text_table
+
+    chosen = reading_options(options)
+    source = list(source) if hasattr(source, "__next__") else source
+    if are_files(source):
+        return fixations.read_fixations(paths(source), chosen)
+    table, notes = text_table(frame(source, "fixations"), "fixations"), []
+    table.attrs["screen"] = getattr(source, "attrs", {}).get("screen")
+    parts = fixations_in(table, chosen, notes)
+    made = table_source(Path("fixations"), *parts, {"file": "all"}, chosen, notes)
+    return fixations.mapped_fixations([made], chosen)

@@ -1,0 +1,174 @@
+"""Deconvolution of skin conductance, and the responses to events."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..configs.errors import InputError
+from .common import Summarised, all_reworded, public
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import ArrayLike
+
+    from ..analysis.eda.recording import Recording
+    from ..configs.scr import Scr
+    from ..records.signals import Signal
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Deconvolution(Summarised):
+    """The tables of `feargen scr`. `score_responses` takes it further.
+
+    Attributes:
+        decomposition: time, eda, tonic, phasic, driver, for each sample; NaN where masked
+        impulses: time, driver, amplitude, for each peak of the driver
+        masks: start, end, reason, for each stretch that was left out
+        tau: The time constants of rise and decay, in seconds.
+        notes: What was assumed or left out.
+    """
+
+    decomposition: pd.DataFrame
+    impulses: pd.DataFrame
+    masks: pd.DataFrame
+    tau: tuple[float, float]
+    notes: list[str]
+    _parts: tuple[Signal, Recording, Scr]
+
+
+@public
+def deconvolve(
+    eda: ArrayLike | Signal,
+    rate: float | None = None,
+    *,
+    start: float = 0.0,
+    tau: Sequence[float] | None = None,
+    smooth: float = 0.0,
+    min_amplitude: float = 0.01,
+    mask: bool = True,
+    legacy_tonic: bool = False,
+) -> Deconvolution:
+    """Splits skin conductance into its tonic level and phasic driver, as `feargen scr`.
+
+    Args:
+        eda: At least 10 s of evenly spaced samples in microsiemens, with NaN in gaps; or what
+            `read_signal` gives, which has its own rate and start.
+        rate: Samples per second.
+        start: The first sample's time in seconds, on the clock of the events.
+        tau: Time constants of rise and decay in seconds; optimised if omitted.
+        smooth: Width in seconds of a Gaussian window to smooth with first.
+        min_amplitude: Smaller responses, in microsiemens, are not counted.
+        mask: Leave out flat or saturated stretches, jumps and lost contact.
+        legacy_tonic: Estimate the tonic level as Ledalab did up to version 3.48.
+    """
+    import pandas as pd
+
+    from ..analysis.eda.outputs import decomposition, signal_notes
+    from ..analysis.eda.recording import prepare
+    from ..analysis.eda.scoring import impulses
+    from ..configs.scr import Scr
+    from ..records.signals import Signal
+
+    chosen = {"tau": tau, "smoothing_s": smooth, "min_amplitude": min_amplitude}
+    settings = Scr.parse(chosen | {"mask": mask, "legacy_tonic": legacy_tonic})
+    if not isinstance(eda, Signal):
+        eda = _signal(eda, rate, start)
+    elif rate not in (None, eda.rate) or start not in (0, eda.start):
+        raise InputError("the signal has its own rate and start", "Leave out `rate` and `start`.")
+    recording = prepare(eda.eda, eda.rate, eda.start, settings)
+    return Deconvolution(
+        pd.DataFrame(decomposition(eda, recording)),
+        impulses(recording, settings.min_amplitude),
+        recording.masked(),
+        recording.tau,
+        all_reworded(signal_notes(eda, recording, settings)),
+        (eda, recording, settings),
+    )
+
+
+@public
+def score_responses(
+    deconvolution: Deconvolution,
+    events: ArrayLike | pd.DataFrame | None = None,
+    *,
+    window: Sequence[float] = (1.0, 4.0),
+    method: Literal["cda", "ttp", "glm"] = "cda",
+) -> pd.DataFrame:
+    """Each event's skin-conductance response, as in responses.tsv of `feargen scr`.
+
+    Args:
+        deconvolution: What `deconvolve` gave.
+        events: Onsets in seconds, or a DataFrame with a column "onset", "time", "time_ms" or
+            "sample". Else the markers of the signal's file.
+        window: The response window, in seconds after an event.
+        method: What gives the column "response": the mean driver, trough to peak, or a linear
+            model. The measures of all three stand beside it.
+
+    Returns:
+        A row for each event, in their order: time, the events' other columns, response, and the
+        measures. No response is 0; no data is NaN, and "missing" then says why.
+    """
+    from ..analysis.eda.outputs import response_table
+
+    if not isinstance(deconvolution, Deconvolution):
+        cause = f"expected a Deconvolution, not a {type(deconvolution).__name__}"
+        raise InputError(cause, "Give it what deconvolve(eda, rate) returns.")
+    if method not in ("cda", "ttp", "glm"):
+        raise InputError(f"`method` cannot be '{method}'", "Choose from: cda, ttp, glm.")
+    signal, recording, used = deconvolution._parts
+    chosen = used.model_dump() | {"window": window, "method": method}
+    settings = used.parse(chosen)
+    settings = settings.model_copy(update={"onset_window": settings.window})
+    if events is None and signal.events.empty:
+        raise InputError("the signal has no markers", "Give the onsets as `events`.")
+    return response_table(
+        recording, signal.events if events is None else _events(events, signal), settings
+    )
+
+
+def _signal(eda: Any, rate: Any, start: Any) -> Signal:
+    import numpy as np
+    import pandas as pd
+
+    from ..analysis.eda.masks import unit_size
+    from ..records.signals import MICROSIEMENS, Signal
+    from .inputs import are_files, floats, positive
+
+    if are_files(eda) and not isinstance(eda, list | tuple):
+        raise InputError("`eda` is a path, not samples", "Write deconvolve(read_signal(path)).")
+    values, first = floats(eda, "eda").squeeze(), floats(start, "start")
+    if values.ndim != 1:
+        cause = f"`eda` has the shape {values.shape}"
+        raise InputError(cause, "Give the samples of one channel, such as table['eda'].")
+    if not np.isfinite(values).any():
+        raise InputError("`eda` holds no samples", "Check the selection that made it.")
+    if first.ndim or not np.isfinite(first):
+        raise InputError(f"`start` is {start!r}", "Give the first sample's time in seconds.")
+    # A file may be in any unit, and is analysed with a note. An array is promised to be in µS.
+    if unit_size(values) != 1:
+        cause = f"values near {np.nanmedian(values):,.0f} are no conductance in microsiemens"
+        raise InputError(cause, "Convert them; for nanosiemens, divide by 1000.")
+    values[np.isinf(values)] = np.nan
+    (rate,) = positive(rate, "rate")
+    return Signal(values, rate, float(first), MICROSIEMENS, pd.DataFrame({"time": []}), [])
+
+
+def _events(given: Any, signal: Signal) -> pd.DataFrame:
+    """The onsets are read as a file's; the other columns stay as they are."""
+    from ..analysis.eda.event_files import event_times
+    from .inputs import floats, frame, text_table
+
+    if not (hasattr(given, "columns") or isinstance(given, dict)):
+        onsets = floats(given, "events")
+        if onsets.squeeze().ndim > 1:
+            raise InputError(f"`events` has the shape {onsets.shape}", "Give only the onsets.")
+        # A Series may be named for its unit.
+        name = str(getattr(given, "name", ""))
+        given = {name if name.endswith(("_ms", "sample")) else "time": onsets.ravel()}
+    table = frame(given, "events")
+    text = text_table(table, "events")
+    read = event_times(text.reindex(table.index), signal)
+    own = table.set_axis(text.columns, axis=1).rename(columns={"time": "own_time"})
+    return read.assign(**{name: own[name] for name in read.columns[1:]})

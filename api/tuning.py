@@ -1,0 +1,143 @@
+"""Generalization gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..configs.errors import InputError
+from .common import Summarised, all_reworded, public
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import ArrayLike
+
+    from .reading import Files
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tuning(Summarised):
+    """The tables of `feargen tuning`.
+
+    Attributes:
+        tuning: subject, amplitude, width, centre, p and indices, for each participant
+        group: The same for the mean gradient, with the group's p
+        curves: The parameters of every curve that was fitted
+        means: subject, x, response
+        tests: name, estimate, low, high, statistic, p, n and more
+        findings: The results in words.
+        notes: What was assumed or left out.
+    """
+
+    tuning: pd.DataFrame
+    group: pd.DataFrame
+    curves: pd.DataFrame
+    means: pd.DataFrame
+    tests: pd.DataFrame
+    findings: list[str]
+    notes: list[str]
+
+
+@public
+def fit_tuning(
+    responses: pd.DataFrame | ArrayLike | Files,
+    x: str | ArrayLike,
+    y: str | None = None,
+    *,
+    subject: str | None = None,
+    by: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    cs_plus: float | str | None = None,
+    continuum: Literal["circle", "line"] | None = None,
+    order: Sequence[str] | None = None,
+    baseline: str | None = None,
+    keep_shocked: bool = False,
+    permutations: int = 5000,
+    seed: int = 0,
+) -> Tuning:
+    """Fits and tests generalization gradients, as `feargen tuning`.
+
+    Either fit_tuning(table, "angle", "rating"), with a row for each response, or
+    fit_tuning(array, angles), with a row for each participant and a column for each stimulus.
+
+    Args:
+        responses: The table, its files, or the array. Missing values are left out.
+        x: The stimulus's column, or the place of each of the array's columns.
+        y: The response's column.
+        subject: The participant's column, unless it has a usual name.
+        by: Columns whose values are analysed apart. Else "group" and "phase"; "none" pools.
+        where: Use only rows with these values, such as {"phase": "test"}.
+        cs_plus: The stimulus that is CS+, or a column that holds each participant's. Else a note
+            says what was assumed.
+        continuum: What the stimuli lie on. If omitted, evenly spaced angles are a circle.
+        order: The order of stimuli that have names.
+        baseline: The phase before learning, to compare the others with.
+        keep_shocked: Also use the rows that a column "shock" marks.
+        permutations: Behind a group's p.
+        seed: Decides the permutations.
+    """
+    from ..analysis.tuning.reading import Request, read_responses, responses_in
+    from ..analysis.tuning.responses import fit_responses
+    from ..configs import tuning
+    from ..configs.analysis import Statistics
+    from .inputs import are_files, column_name, frame, label, listed, paths, text_table
+
+    if continuum not in ("circle", "line", None):
+        raise InputError(f"`continuum` cannot be '{continuum}'", "Choose from: circle, line.")
+    if not isinstance(where or {}, Mapping):
+        raise InputError("`where` is no dictionary", "Write it like {'phase': 'test'}.")
+    if y is None:
+        responses, x, y = _long(responses, x), "x", "response"
+
+    def joined(values: Any) -> str:
+        return ",".join(map(label, listed(values)))
+
+    request = Request(
+        column_name(x, "x"),
+        column_name(y, "y"),
+        None if subject is None else column_name(subject, "subject"),
+        [column_name(name, "by") for name in listed(by)],
+        [f"{name}={joined(values)}" for name, values in (where or {}).items()],
+        joined(cs_plus) or None,
+        continuum,
+        joined(order) or None,
+        joined(baseline) or None,
+        bool(keep_shocked),
+    )
+    statistics, notes = Statistics.parse({"permutations": permutations, "seed": seed}), []
+    if are_files(responses):
+        read = read_responses(paths(responses), request, notes)
+    else:
+        table = text_table(frame(responses, "responses"), "responses")
+        read = responses_in([(table, {"file": "all"})], request, notes)
+    found = fit_responses(read, request, tuning.Tuning(), statistics, notes)
+    simulated = bool(found.trials["simulated"].any())
+    mark = {"simulated": True} if simulated else {}
+    tables = {
+        name.removeprefix("tuning_"): table.assign(**mark).reset_index(drop=True)
+        for name, table in found.tables.items()
+    }
+    findings = ["SIMULATED DATA"] * simulated + found.findings
+    return Tuning(**tables, findings=findings, notes=all_reworded(notes))
+
+
+def _long(responses: Any, x: Any) -> pd.DataFrame:
+    """A DataFrame's index names the participants; an array's are counted from 0."""
+    import numpy as np
+    import pandas as pd
+
+    from .inputs import floats, listed
+
+    if isinstance(x, str):
+        raise InputError("`y` is missing", "Name the column of responses.")
+    values, places = np.atleast_2d(floats(responses, "responses")), listed(x)
+    if values.shape[1:] != (len(places),):
+        cause = f"`responses` has the shape {values.shape}, but `x` has {len(places)} stimuli"
+        raise InputError(cause, "Give a row for each participant and a column for each stimulus.")
+    rows = responses.index if isinstance(responses, pd.DataFrame) else pd.RangeIndex(len(values))
+    if isinstance(rows, pd.MultiIndex) or not rows.is_unique:
+        cause = "the index of `responses` does not name each participant once"
+        raise InputError(cause, "Give one row for each, or a long table with `x` and `y`.")
+    columns = {"subject": rows.repeat(len(places)), "x": places * len(values)}
+    return pd.DataFrame(columns | {"response": values.ravel()})
