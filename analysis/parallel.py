@@ -1,12 +1,17 @@
 """The one way that work is spread over processes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 """Wraps an iterable, given its length and a label, to show how far the work has come."""
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+cluster_map: ContextVar[Map | None] = ContextVar("cluster_map", default=None)
+"""While this is set, it gets all the work."""
 
 
 def no_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
@@ -20,13 +25,22 @@ def map_in_parallel(
     progress: Progress = no_progress,
     label: str = "",
 ) -> Iterator[Result]:
-    """Results in the items' order. Without `jobs`, every core is used."""
+    """Results in the items' order. Without `jobs`, every core is used.
+
+    A cluster that loses a worker does its items again, so `work` must bear repeating.
+    """
+    if not items:
+        return iter(())
+    on_cluster = cluster_map.get()
+    results = on_cluster(work, items) if on_cluster else _on_this_machine(work, items, jobs)
+    return cast(Iterator[Result], iter(progress(results, len(items), label)))
+
+
+def _on_this_machine(work: Callable, items: Sequence[Any], jobs: int | None) -> Iterable[Any]:
+    if jobs == 1 or len(items) == 1:
+        return map(work, items)
     from joblib import Parallel, cpu_count, delayed, parallel_config
 
-    workers = min(jobs or cpu_count(only_physical_cores=False), len(items))
-    if workers <= 1:
-        results: Iterable[Any] = map(work, items)
-    else:
-        with parallel_config("loky", inner_max_num_threads=1):
-            results = Parallel(workers, return_as="generator")(map(delayed(work), items))
-    return cast(Iterator[Result], iter(progress(results, len(items), label)))
+    with parallel_config("loky", inner_max_num_threads=1):
+        pool = Parallel(min(jobs or cpu_count(), len(items)), return_as="generator")
+        return pool(map(delayed(work), items))

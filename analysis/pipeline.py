@@ -12,10 +12,10 @@ from ..configs.analysis import Analysis
 from ..configs.errors import InputError
 from .design import Design
 from .exclusions import SCREENING
-from .parallel import Progress, map_in_parallel
+from .parallel import Progress, cluster_map, map_in_parallel
 from .participant import Exclusion, Participant
 from .step import Step
-from .store import Entry, Key, digest, program_digest, why_stale
+from .store import CACHE, Entry, Key, digest, program_digest, why_stale
 
 # Starting other processes takes about this long, so shorter work is done sooner without them.
 _WORTH_PROCESSES_S = 4.0
@@ -30,7 +30,7 @@ class Workspace:
 
     @property
     def cache(self) -> Path:
-        return self.out / ".feargen-cache"
+        return self.out / CACHE
 
     def entry(self, step: str, subject: str | None = None) -> Entry:
         """A participant's, or the group's. Names in a table need not be fit for files."""
@@ -152,7 +152,7 @@ def _refresh(
 
 
 def _spread(work: list[Work], jobs: int | None) -> Iterator[dict[str, Task]]:
-    if jobs is None:
+    if jobs is None and not cluster_map.get():
         # The first pays for imports and compilation; the second shows what the rest will take.
         yield from map(_run_tasks, work[:1])
         began = time.perf_counter()

@@ -205,9 +205,7 @@ def _draw(
     charts = sum(isinstance(block, Chart) for section in sections for block in section.blocks)
     jobs = jobs if charts > _CHARTS_WORTH_PROCESSES else 1
     work = partial(_render, out=space.out, simulated=space.design.simulated)
-    drawn = iter(
-        list(map_in_parallel(work, sections, jobs, progress, "Drawing")) if sections else ()
-    )
+    drawn = iter(list(map_in_parallel(work, sections, jobs, progress, "Drawing")))
     for name, own in undrawn.items():
         part, entry = parts[name], space.entry(name)
         for section in islice(drawn, len(own)):
@@ -240,7 +238,7 @@ def _log_line(name: str, reasons: Counter[str], stale: str) -> str:
 def _remove_leftovers(steps: list[str], subjects: list[str], space: Workspace) -> None:
     """Of steps that no longer apply and participants who are gone. Others' files are left."""
     current = {space.entry("", subject).path.name for subject in [None, *subjects]}
-    for folder in space.cache.glob("*/"):
+    for folder in (space.cache / step.name for step in (SCREENING, *STEPS)):
         applies = folder.name in (*steps, SCREENING.name)
         if not applies:
             _delete(space.entry(folder.name).about().get("files", ()), space.out)

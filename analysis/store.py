@@ -8,6 +8,7 @@ import hashlib
 import io
 import json
 import zipfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,11 +20,14 @@ import pyarrow as pa
 
 from .. import __version__
 from ..records.files import replacing
+from .parallel import Item, Progress, map_in_parallel, no_progress
 
 Tables = dict[str, Any]
 """Data frames and arrays, by name."""
 Key = dict[str, str]
 """A digest for each thing that a result depends on."""
+CACHE = ".feargen-cache"
+"""The folder's name, among the results."""
 
 
 def digest(value: Any) -> str:
@@ -42,7 +46,8 @@ def file_digest(path: Path) -> str:
 def program_digest() -> str:
     """The version and the source, since an edited checkout keeps its version number."""
     package = Path(__file__).parents[1]
-    folders = [package / name for name in ("analysis", "records", "simulation/agents")]
+    names = ("analysis", "configs", "experiment", "hardware", "records", "simulation", "stimuli")
+    folders = [package / name for name in names]
     files = [path for f in folders for end in ("py", "html") for path in f.rglob(f"*.{end}")]
     return digest([__version__, np.__version__, pd.__version__, sorted(map(file_digest, files))])
 
@@ -87,6 +92,30 @@ class Entry:
                     else pa.ipc.open_stream(data).read_all().to_pandas(use_threads=False)
                 )
         return tables
+
+
+def map_cached(
+    work: Callable[[Item], Tables],
+    items: Sequence[Item],
+    keys: Sequence[Any],
+    folder: Path,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+    label: str = "",
+) -> list[Tables]:
+    """Each result is stored as it arrives, so an interrupted job goes on where it stopped.
+
+    A key is all that decides its item's result, as JSON. Once all are done, the folder's other
+    entries are deleted, so each call needs a folder of its own.
+    """
+    entries = [Entry(folder / f"{digest([program_digest(), key])}.zip") for key in keys]
+    due = {entry: item for entry, item in zip(entries, items, strict=True) if not entry.about()}
+    done = map_in_parallel(work, list(due.values()), jobs, progress, label)
+    for entry, tables in zip(due, done, strict=True):
+        entry.write({"tables": list(tables)}, tables)
+    for path in set(folder.glob("*.zip")) - {entry.path for entry in entries}:
+        path.unlink()
+    return [entry.read() for entry in entries]
 
 
 def why_stale(about: dict[str, Any], key: Key) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..configs.errors import InputError
-from .common import Jobs, Out, progress
+from .common import Cluster, Jobs, Out, progress, workers
 from .errors import find_task
 
 
@@ -50,6 +50,7 @@ def command(
         bool, typer.Option("--trials", help="Also write trials.tsv, which `feargen errors` reads.")
     ] = False,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Let learning agents play the choice tasks: the published sweeps, or your own with --task."""
     if task and only:
@@ -71,6 +72,7 @@ def command(
         }
     else:
         sweeps = published_sweeps(only)
-    outcome = run_sweeps(sweeps, agents, seed, jobs, progress, trials)
+    with workers(cluster, jobs):
+        outcome = run_sweeps(sweeps, agents, seed, out, jobs, progress, trials)
     findings = write_results(out, sweeps, outcome, agents, seed)
     print(*findings, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .common import Jobs, StudyFolder, progress
+from .common import Cluster, Jobs, StudyFolder, progress, workers
 
 if TYPE_CHECKING:
     from ..analysis.pipeline import Workspace
@@ -20,7 +20,9 @@ Only = Annotated[
 ]
 
 
-def command(study: StudyFolder, only: Only = None, jobs: Jobs = None) -> None:
+def command(
+    study: StudyFolder, only: Only = None, jobs: Jobs = None, cluster: Cluster = None
+) -> None:
     """Analyse a study: tables, figures and a report in STUDY/derivatives/feargen.
 
     Only what a changed file or setting touches is computed again.
@@ -29,9 +31,11 @@ def command(study: StudyFolder, only: Only = None, jobs: Jobs = None) -> None:
     from ..records.study import Study
     from ..simulation.agents import beside_people
 
+    study = study.resolve() if cluster else study  # Workers start in folders of their own.
     dataset, space = from_study(Study.open(study))
     space = replace(space, design=replace(space.design, agents=beside_people))
-    analyse_and_print(dataset, space, only, jobs)
+    with workers(cluster, jobs, space.out):
+        analyse_and_print(dataset, space, only, jobs)
 
 
 def analyse_and_print(

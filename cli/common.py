@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,6 +17,14 @@ Subject = Annotated[str, typer.Option(metavar="ID", help="The participant, such 
 SessionNumber = Annotated[int, typer.Option(min=1, metavar="N", help="The participant's session.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes to use; one per core if omitted.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WHERE",
+        help="Work on Dask: local, slurm, a scheduler's address (tcp://host:8786) or its JSON "
+        "file. --jobs is then the number of workers to start.",
+    ),
 ]
 
 
@@ -32,6 +41,17 @@ def progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
     from rich.progress import track
 
     return track(items, label, total, console=Console(stderr=True), transient=True)
+
+
+def workers(
+    cluster: str | None, jobs: int | None, shared: Path | None = None
+) -> AbstractContextManager[None]:
+    """Within this, work goes to the cluster, if any. Its workers must see the folder `shared`."""
+    if cluster is None:
+        return nullcontext()
+    from ..analysis.cluster import working_on
+
+    return working_on(cluster, jobs, shared, lambda text: print(text, file=sys.stderr))
 
 
 def await_output_off(aversive: str) -> None:

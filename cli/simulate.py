@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from .common import Jobs, StudyFolder, progress
+from .common import Cluster, Jobs, StudyFolder, progress, workers
 
 
 def command(
@@ -19,9 +19,11 @@ def command(
         bool, typer.Option("--samples", help="Also write raw gaze samples: 130 MB a participant.")
     ] = False,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Fill a new or empty study with virtual participants."""
     from ..simulation.cohort import simulate_cohort
 
-    made = simulate_cohort(study, subjects, seed, effect, samples, jobs, progress)
+    with workers(cluster, jobs, study):
+        made = simulate_cohort(study.resolve(), subjects, seed, effect, samples, jobs, progress)
     print(f"{study} holds {len(made.sessions())} SIMULATED participants (effect: {effect}).")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -26,6 +27,12 @@ class DeviceError(Exception):
 
 class Aborted(Exception):
     """A person ended the work on purpose."""
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if missing := [name for name in modules if not find_spec(name)]:
+        remedy = f'In feargen\'s folder, run: python -m pip install -e ".[{extra}]"'
+        raise InputError(f"{purpose} need {', '.join(missing)}", remedy)
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

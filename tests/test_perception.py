@@ -233,7 +233,7 @@ def test_bad_tables_are_explained(table, tmp_path, change, message):
 
 
 def test_missing_libraries_are_named(monkeypatch, trials):
-    monkeypatch.setattr(fitting, "find_spec", lambda name: name != "h5py")
+    monkeypatch.setattr("feargen.configs.errors.find_spec", lambda name: name != "h5py")
     with pytest.raises(InputError, match=r"need h5py.*\[bayes\]"):
         fitting.fit_all(trials, Perception())
 

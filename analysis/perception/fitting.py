@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from ...configs.errors import InputError
+from ...configs.errors import require_extra
 from ...configs.perception import Perception
 from ..parallel import Progress, map_in_parallel, no_progress
 from . import distances as measure
@@ -50,12 +49,6 @@ class Fit:
         return {name: v.reshape(total, *v.shape[2:])[chosen] for name, v in self.draws.items()}
 
 
-def require_libraries() -> None:
-    if missing := [n for n in ("arviz_stats", "xarray", "h5netcdf", "h5py") if not find_spec(n)]:
-        remedy = 'In feargen\'s folder, run: python -m pip install -e ".[bayes]"'
-        raise InputError(f"the models of perception need {', '.join(missing)}", remedy)
-
-
 def _arviz() -> Any:
     return import_module("arviz_stats.base").array_stats
 
@@ -64,7 +57,7 @@ def fit_all(
     trials: Trials, settings: Perception, jobs: int | None = 1, progress: Progress = no_progress
 ) -> dict[str, Fit]:
     """By name: "perception", a mixture for each distance, and "supermodel", as far as wanted."""
-    require_libraries()
+    require_extra("bayes", "the models of perception", "arviz_stats", "xarray", "h5netcdf", "h5py")
     known = {"physical": measure.physical(trials)}
     first, second = [settings.distance], []
     if settings.distance != "physical":

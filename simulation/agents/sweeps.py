@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 
 from ...analysis.errors.metrics import Sample, learning_curve, measure
 from ...analysis.errors.regression import regress
-from ...analysis.parallel import Progress, map_in_parallel
+from ...analysis.parallel import Progress
 from ...analysis.statistics import mean_of_present
+from ...analysis.store import CACHE, Tables, map_cached
 from ...configs.agents import MODELS, Agent
 from ...configs.artifacts import Errors, Task
 from ...configs.errors import InputError, suggest
@@ -95,6 +97,7 @@ def run_sweeps(
     sweeps: dict[str, list[Line]],
     count: int,
     seed: int,
+    out: Path,
     jobs: int | None,
     progress: Progress,
     keep_trials: bool = False,
@@ -111,7 +114,10 @@ def run_sweeps(
         raise InputError(cause, "Lower --agents, or sweep fewer values.")
     jobs = jobs or (None if trials > _WORTH_PROCESSES else 1)
     work = partial(_run, count, seed, keep_trials)
-    outcomes = list(map_in_parallel(work, conditions, jobs, progress, "Playing conditions"))
+    keys = [[count, seed, keep_trials, repr(condition)] for condition in conditions]
+    cache = out / CACHE / "agents"
+    played = map_cached(work, conditions, keys, cache, jobs, progress, "Playing conditions")
+    outcomes = [Outcome(**tables) for tables in played]
     names = ["sweep", "task", "model", "parameter", "value"]
     tables = []
     for parts in zip(*outcomes, strict=True):
@@ -122,7 +128,7 @@ def run_sweeps(
     return Outcome(*tables)
 
 
-def _run(count: int, seed: int, keep_trials: bool, condition: Condition) -> Outcome:
+def _run(count: int, seed: int, keep_trials: bool, condition: Condition) -> Tables:
     sample, about = condition.run(count, seed)
     task, regression = sample.task, pd.DataFrame()
     metrics = measure(sample, Errors(last_trials=LAST_TRIALS))
@@ -135,7 +141,8 @@ def _run(count: int, seed: int, keep_trials: bool, condition: Condition) -> Outc
     curve = [mean_of_present(learning_curve(sample, block)) for block in range(len(task.blocks))]
     curves = pd.DataFrame({"accuracy": np.concatenate(curve)})
     curves.insert(0, "trial", curves.index + 1)
-    return Outcome(metrics, regression, curves, _trials(sample) if keep_trials else pd.DataFrame())
+    trials = _trials(sample) if keep_trials else pd.DataFrame()
+    return Outcome(metrics, regression, curves, trials)._asdict()
 
 
 def _trials(sample: Sample) -> pd.DataFrame:

@@ -1,0 +1,189 @@
+"""Work on a Dask cluster: one on this machine, SLURM's jobs, or a running scheduler."""
+
+import logging
+import pickle
+import re
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from ..configs.errors import DeviceError, InputError, require_extra
+from .parallel import cluster_map
+from .store import program_digest
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_SLURM_JOBS, _SLURM_MEMORY = 8, "2GiB"
+_PATIENCE_S = 10
+_ADDRESS = re.compile(r"((tcp|tls)://)?[\w.\-\[\]:]+:\d{1,5}")
+_NO_DASHBOARD = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+_SAME_PROGRAM = "Start Dask from the same installation of feargen as this command, and try again."
+# Matplotlib and the thread limits are the whole process's, and a worker may have many threads.
+_one_at_a_time = threading.Lock()
+
+
+@contextmanager
+def working_on(
+    where: str, jobs: int | None, shared: Path | None, say: Callable[[str], None]
+) -> Iterator[None]:
+    """Within this, `map_in_parallel` uses the cluster. It starts only once there is work."""
+    require_extra("cluster", "clusters", "distributed", "dask_jobqueue", "cryptography")
+    if where.lower() not in _STARTERS and not (_ADDRESS.fullmatch(where) or Path(where).is_file()):
+        remedy = "Give local, slurm, an address such as tcp://host:8786, or a scheduler file."
+        raise InputError(f"--cluster: '{where}' is no cluster", remedy)
+    with ExitStack() as stack:
+        token = cluster_map.set(_Cluster(where, jobs, shared, say, stack).map)
+        stack.callback(cluster_map.reset, token)
+        yield
+
+
+class _Cluster:
+    def __init__(
+        self,
+        where: str,
+        jobs: int | None,
+        shared: Path | None,
+        say: Callable[[str], None],
+        stack: ExitStack,
+    ) -> None:
+        self.where, self.jobs, self.shared, self.say, self.stack = where, jobs, shared, say, stack
+
+    @cached_property
+    def client(self) -> "Client":
+        from distributed import Client
+
+        for name in ("distributed", "tornado"):  # What matters arrives as an error.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        if start := _STARTERS.get(self.where.lower()):
+            return self.stack.enter_context(Client(start(self.jobs, self.stack)))
+        by = "address" if _ADDRESS.fullmatch(self.where) else "scheduler_file"
+        try:
+            given: Any = {by: self.where}
+            client = self.stack.enter_context(Client(timeout=f"{_PATIENCE_S}s", **given))
+            client.run_on_scheduler(program_digest)
+        except ImportError:
+            raise InputError("the scheduler has no feargen", _SAME_PROGRAM, self.where) from None
+        except (OSError, ValueError, KeyError, RuntimeError) as error:
+            remedy = "See that `dask scheduler` is running there."
+            raise DeviceError(f"no scheduler answers at {self.where} ({error}). {remedy}") from None
+        return client
+
+    @cached_property
+    def beacon(self) -> Path | None:
+        """A worker that cannot see this file would read, or write, some other folder."""
+        if self.shared is None:
+            return None
+        made = tempfile.NamedTemporaryFile(dir=self.shared.resolve(), prefix=".cluster-")  # noqa: SIM115
+        return Path(self.stack.enter_context(made).name)
+
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        import cloudpickle
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        # As bytes, since Dask would look inside the items and rebuild what it takes for its own.
+        parcels = [cloudpickle.dumps((work, item)) for item in items]
+        same = {"program": program_digest(), "beacon": self.beacon}
+        futures = deque(
+            self.client.submit(_do, parcel, pure=False, priority=-number, **same)
+            for number, parcel in enumerate(parcels)
+        )
+        again = "What is finished is kept, so the same command goes on from there."
+        try:
+            while futures:
+                yield self._result(futures.popleft())
+        except KilledWorker:
+            cause = "one piece of work ended each worker that tried it; they may need more memory"
+            raise DeviceError(f"{cause}. {again}") from None
+        except FutureCancelledError:
+            raise DeviceError(f"the scheduler is gone. {again}") from None
+        except ImportError as error:
+            raise InputError(f"a worker lacks {error.name}", _SAME_PROGRAM, self.where) from None
+
+    def _result(self, future: Any) -> Any:
+        from distributed import wait
+
+        try:
+            wait(future, timeout=_PATIENCE_S)
+        except TimeoutError:
+            if not self.client.nthreads():
+                self.say("Waiting for the cluster to provide a worker; Ctrl-C stops.")
+        return future.result()
+
+
+def _do(parcel: bytes, program: str, beacon: Path | None) -> Any:
+    if program != program_digest():
+        raise InputError("a worker has another version of feargen, NumPy or pandas", _SAME_PROGRAM)
+    if beacon and not beacon.exists():
+        remedy = "Put the study on a drive that all workers have under the same path."
+        raise InputError("a worker cannot see this folder", remedy, beacon.parent)
+    work, item = pickle.loads(parcel)
+    with _one_at_a_time, threadpool_limits(1):
+        return work(item)
+
+
+def _local(jobs: int | None, stack: ExitStack) -> Any:
+    from distributed import LocalCluster
+
+    cluster = LocalCluster(
+        n_workers=jobs,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        silence_logs=logging.CRITICAL,
+        scheduler_kwargs=_NO_DASHBOARD,
+    )
+    return stack.enter_context(cluster)
+
+
+def _slurm(jobs: int | None, stack: ExitStack) -> Any:
+    """A job for each worker. Dask's own jobqueue.yaml names the partition, account and so on."""
+    import dask.config
+    from dask_jobqueue import SLURMCluster
+    from distributed import Status
+
+    site = dask.config.get("jobqueue.slurm")
+    cluster = SLURMCluster(
+        cores=1,
+        processes=1,
+        memory=site["memory"] or _SLURM_MEMORY,
+        # Without certificates, anyone on the cluster's network could have the workers run code.
+        security=True,
+        shared_temp_directory=site["shared-temp-directory"] or str(Path.home()),
+        scheduler_options=_NO_DASHBOARD | site["scheduler-options"],
+        silence_logs=logging.CRITICAL,
+    )
+    stack.enter_context(cluster)
+    wanted = jobs or _SLURM_JOBS
+
+    async def submit() -> None:
+        cluster.scale(wanted)
+        try:
+            await cluster
+        finally:
+            # Dask fails to close while it knows of a job that was never accepted.
+            for job in cluster.workers.values():
+                if not job.job_id:
+                    job.status = Status.failed
+
+    try:
+        cluster.sync(submit)
+    except FileNotFoundError:
+        remedy = "Run this on the cluster's login node, or use --cluster local."
+        raise InputError("SLURM's sbatch is not on this computer", remedy) from None
+    except RuntimeError as error:
+        said = " ".join(str(error).rpartition("stderr:")[2].split())
+        remedy = "Set queue, account and walltime in ~/.config/dask/jobqueue.yaml."
+        raise InputError(f"SLURM refused the job ({said})", remedy) from None
+    cluster.adapt(minimum=wanted, maximum=wanted)  # Replaces jobs that run out of time.
+    return cluster
+
+
+_STARTERS = {"local": _local, "slurm": _slurm}
