@@ -19,13 +19,13 @@ _CHOICES = {"eye": ("left", "right"), "time_unit": ("s", "ms")}
 
 
 def are_files(given: Any) -> bool:
-    several = given if isinstance(given, list | tuple) else [given]
-    return bool(several) and all(isinstance(one, str | PathLike) for one in several)
+    several = given if isinstance(given, list | tuple | set) else [given]
+    return all(isinstance(one, str | PathLike) for one in several)
 
 
 def paths(files: Any) -> list[Path]:
     found = listed(files)
-    if not are_files(found):
+    if not (found and are_files(found)):
         cause = f"expected a file's path, not a {type(files).__name__}" if found else "no files"
         raise InputError(cause, "Give the path of a file, or a list of paths.")
     return [Path(file).expanduser() for file in found]

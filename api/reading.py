@@ -78,18 +78,18 @@ def read_gaze(files: Files, *, samples: bool = True, **options: Any) -> Gaze:
     from .inputs import paths, reading_options
 
     found, chosen = paths(files), reading_options(options)
-    sources, parts = [], []
+    sources, parts, names = [], [], []
     for path, named in zip(found, file_labels(found, chosen), strict=True):
         sources.append(source := read_source(path, named, chosen, samples))
         if not source.recording:
             raise InputError("a table, not an eye tracker's file", "Use read_fixations.", path)
         if (own := source.recording.samples) is not None:
             parts.append(own)
+            names.append(source.name)
     joined = None
     if parts:
-        names = pd.Categorical([source.name for source in sources])
         joined = pd.concat(parts, ignore_index=True)
-        joined.insert(0, "file", names.repeat([len(part) for part in parts]))
+        joined.insert(0, "file", pd.Categorical(names).repeat(list(map(len, parts))))
     tables = {name: table.reset_index(drop=True) for name, table in event_tables(sources)}
     screens = {source.screen for source in sources}
     screen = screens.pop() if len(screens) == 1 else None
@@ -139,7 +139,7 @@ def fixations_from(source: Any, options: dict[str, Any]) -> Fixations:
     if are_files(source):
         return fixations.read_fixations(paths(source), chosen)
     table, notes = text_table(frame(source, "fixations"), "fixations"), []
-    table.attrs["screen"] = getattr(source, "attrs", {}).get("screen")
+    table.attrs["screen"] = chosen.screen or getattr(source, "attrs", {}).get("screen")
     parts = fixations_in(table, chosen, notes)
     made = table_source(Path("fixations"), *parts, {"file": "all"}, chosen, notes)
     return fixations.mapped_fixations([made], chosen)

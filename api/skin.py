@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..configs.errors import InputError
@@ -43,7 +44,7 @@ def deconvolve(
     eda: ArrayLike | Signal,
     rate: float | None = None,
     *,
-    start: float = 0.0,
+    start: float | None = None,
     tau: Sequence[float] | None = None,
     smooth: float = 0.0,
     min_amplitude: float = 0.01,
@@ -56,7 +57,8 @@ def deconvolve(
         eda: At least 10 s of evenly spaced samples in microsiemens, with NaN in gaps; or what
             `read_signal` gives, which has its own rate and start.
         rate: Samples per second.
-        start: The first sample's time in seconds, on the clock of the events.
+        start: The first sample's time in seconds, on the clock of the events. Else 0, or that of
+            a Series whose index is its time in seconds.
         tau: Time constants of rise and decay in seconds; optimised if omitted.
         smooth: Width in seconds of a Gaussian window to smooth with first.
         min_amplitude: Smaller responses, in microsiemens, are not counted.
@@ -75,7 +77,7 @@ def deconvolve(
     settings = Scr.parse(chosen | {"mask": mask, "legacy_tonic": legacy_tonic})
     if not isinstance(eda, Signal):
         eda = _signal(eda, rate, start)
-    elif rate not in (None, eda.rate) or start not in (0, eda.start):
+    elif rate not in (None, eda.rate) or start not in (None, eda.start):
         raise InputError("the signal has its own rate and start", "Leave out `rate` and `start`.")
     recording = prepare(eda.eda, eda.rate, eda.start, settings)
     return Deconvolution(
@@ -134,16 +136,18 @@ def _signal(eda: Any, rate: Any, start: Any) -> Signal:
 
     from ..analysis.eda.masks import unit_size
     from ..records.signals import MICROSIEMENS, Signal
-    from .inputs import are_files, floats, positive
+    from .inputs import floats, positive
 
-    if are_files(eda) and not isinstance(eda, list | tuple):
+    if isinstance(eda, str | PathLike):
         raise InputError("`eda` is a path, not samples", "Write deconvolve(read_signal(path)).")
-    values, first = floats(eda, "eda").squeeze(), floats(start, "start")
+    values, (rate,) = floats(eda, "eda").squeeze(), positive(rate, "rate")
     if values.ndim != 1:
         cause = f"`eda` has the shape {values.shape}"
         raise InputError(cause, "Give the samples of one channel, such as table['eda'].")
     if not np.isfinite(values).any():
         raise InputError("`eda` holds no samples", "Check the selection that made it.")
+    indexed = _start_of(eda.index, rate) if isinstance(eda, pd.Series | pd.DataFrame) else 0
+    first = floats(indexed if start is None else start, "start")
     if first.ndim or not np.isfinite(first):
         raise InputError(f"`start` is {start!r}", "Give the first sample's time in seconds.")
     # A file may be in any unit, and is analysed with a note. An array is promised to be in µS.
@@ -151,8 +155,22 @@ def _signal(eda: Any, rate: Any, start: Any) -> Signal:
         cause = f"values near {np.nanmedian(values):,.0f} are no conductance in microsiemens"
         raise InputError(cause, "Convert them; for nanosiemens, divide by 1000.")
     values[np.isinf(values)] = np.nan
-    (rate,) = positive(rate, "rate")
     return Signal(values, rate, float(first), MICROSIEMENS, pd.DataFrame({"time": []}), [])
+
+
+def _start_of(index: Any, rate: float) -> float:
+    """Rows that were dropped, as by `dropna`, would shift every later response."""
+    import numpy as np
+
+    index = index.total_seconds() if index.dtype.kind == "m" else index
+    if index.dtype.kind not in "iuf" or not index.is_monotonic_increasing:
+        return 0
+    steps = np.diff(index.to_numpy(float))
+    usual = np.median(steps)
+    if np.mean(skips := steps > 1.75 * usual) < 0.1 and skips.any():
+        cause = f"the index of `eda` skips rows after {index[skips.argmax()]}"
+        raise InputError(cause, "Keep gaps as NaN. If no sample is missing, give eda.to_numpy().")
+    return index[0] if index.dtype.kind == "f" and abs(steps.mean() * rate - 1) < 0.01 else 0
 
 
 def _events(given: Any, signal: Signal) -> pd.DataFrame:
@@ -162,6 +180,8 @@ def _events(given: Any, signal: Signal) -> pd.DataFrame:
 
     if not (hasattr(given, "columns") or isinstance(given, dict)):
         onsets = floats(given, "events")
+        if len(onsets.ravel()) == len(signal.eda):
+            raise InputError("`events` has a value for each sample", "Give the onsets in seconds.")
         if onsets.squeeze().ndim > 1:
             raise InputError(f"`events` has the shape {onsets.shape}", "Give only the onsets.")
         # A Series may be named for its unit.
