@@ -24,9 +24,12 @@ _OWN_PARAMETERS = {"network": ["learning_rate", "weight_scale"], "sustain": ["le
 
 class Agent(Settings):
     model: Literal["prodatt", "exdatt", "network", "sustain"] = "prodatt"
+    """The kind of agent."""
     learning_rate: Probability = 0.05
+    """How far an action's value, or a weight, moves with each outcome."""
     blur: Probability = 0.98
-    """Shrinks every difference between a cue and a state."""
+    """Shrinks every difference between a cue and a state. It works together with the two limits, so
+    change them together."""
     context_limit: float = 20 * math.log(10)
     """A state belongs to the context up to this surprise, which is −ln likelihood."""
     state_limit: float = math.log(2)
@@ -36,18 +39,22 @@ class Agent(Settings):
     min_examples: int = Field(default=15, ge=2)
     """Examples needed for a covariance."""
     new_variance: float = Field(default=0.25, ge=1e-12, le=1e12)
+    """The variance of each feature in a new state."""
     state_beta: float = Field(default=50, ge=0, le=1e9)
+    """Inverse temperature of the choice among states."""
     action_beta: float = Field(default=50, ge=0, le=1e9)
+    """Inverse temperature of the choice among actions."""
     distortion: Probability = 0
     """At 1, every feature gets full attention."""
     confusion: Probability = 0
-    """How often another state replaces the chosen one in the last block."""
+    """How often another state replaces the chosen one in the last block. The paper uses 0.3."""
     confusion_beta: float = Field(default=16, ge=0, le=1e9)
     """At 0 that state is any other; the higher, the more surely it is the most similar."""
     weighted_confusion: bool = True
     """Whether ProDAtt weights that similarity by each feature's precision."""
     true_information: bool = False
-    """Weights states by their share of the context's examples instead of all trials."""
+    """Attends by true mutual information: states are weighted by their share of the context's
+    examples. The authors weight them by their share of all trials."""
     weight_scale: float = Field(default=1, gt=0, le=10)
     """Multiplies the standard deviation of the network's first weights."""
 

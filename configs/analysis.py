@@ -30,15 +30,19 @@ class Exclusions(Settings):
     min_run_share: float = Field(default=0.8, ge=0, le=1)
     """Gaze in a run that was cut short counts only if this share of its trials was shown."""
     max_calibration_error_deg: float = Field(default=1.0, gt=0)
-    """Gaze in a run counts only if its validation's mean error is at most this."""
+    """Gaze in a run counts only if its validation's mean error is at most this. A resumed run
+    counts with its worst."""
     max_tracking_loss: float = Field(default=0.3, ge=0, le=1)
-    """The same for the share of picture time in no fixation or saccade."""
+    """Gaze in a run counts only if at most this share of its picture time is in no fixation or
+    saccade. Blinks count as lost."""
     max_off_stimulus: float = Field(default=0.3, ge=0, le=1)
-    """The same for the share of fixations that miss the picture."""
+    """Gaze in a run counts only if at most this share of its fixations miss the picture."""
     min_fixations_per_trial: float = Field(default=0.5, ge=0)
-    """Gaze in a run with fewer fixations than this does not count."""
+    """Gaze in a run with fewer does not count, as when someone keeps staring at the cross.
+    Fixations are counted in finished trials that showed a stimulus without shock."""
     min_oddball_share: float = Field(default=0.0, ge=0, le=1)
-    """Leaves out whoever hit a smaller share of their session's oddballs. 0 keeps everyone."""
+    """Leaves out whoever hit a smaller share of their session's oddballs. 0 keeps everyone, since
+    the face study has only five oddballs; the report still names anyone who hit none."""
 
 
 class Fpsa(Settings):
@@ -56,11 +60,14 @@ class Analysis(Settings):
     session: int = Field(default=1, ge=1)
     """Which of each participant's sessions is analysed."""
     phases: tuple[str, str] = ("baseline", "generalization")
-    """The phases that are compared: before and after learning."""
+    """The phases that are compared: before and after learning. If the design lacks the default
+    ones, those just before and after learning are taken. Every phase that shows all stimuli gets
+    matrices and weights."""
     fwhm: float = Field(default=29.6, ge=1, le=1000)
     """Full width at half maximum of the smoothing kernel, in pixels of a 1000-pixel picture."""
     exclusions: Exclusions = Exclusions()
-    """Who and what is left out. The report lists each case."""
+    """Who and what is left out. A value exactly at its limit passes, and so does one that is not
+    known. The report lists each case."""
     statistics: Statistics = Statistics()
     """Tests on the group."""
     fpsa: Fpsa = Fpsa()

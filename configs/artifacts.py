@@ -15,9 +15,12 @@ MOST_TRIALS = 100_000
 
 class Artifact(Settings):
     features: dict[str, str] = Field(min_length=1, max_length=16)
-    """What it looks like. Every artifact names the same features."""
+    """What it looks like. Every artifact names the same features. feargen can draw color (a CSS
+    name or #rrggbb), shape (circle, square, star, triangle, diamond, hexagon), size (large, medium,
+    small) and texture (dots, diagonal, horizontal, vertical, plain)."""
     rewards: dict[str, Probability]
-    """The probability that each action pays. Unlisted actions never do."""
+    """The probability that each action pays. Unlisted actions never do, and the most probable
+    counts as correct."""
 
     @property
     def best(self) -> list[str]:

@@ -56,16 +56,30 @@ class ChoiceTask(Task):
 
 class ChoiceTexts(Settings):
     welcome: str
+    """Opens the session."""
     paused: str
+    """Shows in a pause."""
     resumed: str
+    """Shows when a block goes on after a stop."""
     tutorial: str
+    """Introduces the tutorial."""
     chances: str
+    """Gives a key's chance of a reward, with $key and $percent."""
     practice: str
+    """Names the tutorial's keys, $first and $second."""
     test: str
+    """Introduces the tutorial's test, with $pass_mark and $trials."""
     again: str
+    """Shows before a further attempt at the tutorial."""
     failed: str
+    """Ends the session after the last failed attempt."""
     task: str
+    """Introduces the task."""
     block: str
+    """Introduces an announced block."""
     score: str
+    """Gives the score, with $earned and $possible."""
     blocks: dict[str, str] = {}
+    """In place of block, by the block's name."""
     verbs: dict[str, str] = {}
+    """What each action is called. Without an entry, its name is shown."""

@@ -22,7 +22,9 @@ class Phase(Settings):
     shows: Literal["all", "cs", "cs_plus", "nothing"] = "all"
     """Every stimulus, CS+ and CS-, CS+ alone, or none."""
     sequence_order: int = Field(default=2, ge=1, le=6)
-    """Unless repeats is set, a run is an m-sequence of (stimuli + 3) ^ order - 1 trials."""
+    """Unless repeats is set, a run is an m-sequence of (stimuli + 3) ^ order - 1 trials, with
+    shocked trials on top of CS+'s own. If stimuli + 3 is no prime power, it is a balanced order
+    with those counts."""
     repeats: Count | None = None
     """Trials of each stimulus in a run, shocked ones included, in a balanced order."""
     cs_plus_repeats: Count | None = None
@@ -42,7 +44,8 @@ class Phase(Settings):
     oddballs: float = Field(default=0.01, ge=0, le=0.5)
     """Share of trials that show the oddball."""
     rated: Share = 0.0
-    """Share of each stimulus's trials in which the likelihood of a shock is rated."""
+    """Share of each stimulus's trials in which the likelihood of a shock is rated. The trial does
+    not wait, so a rating that is not confirmed in time is missing."""
     rating_passes: NonNegativeInt = 2
     """How often each stimulus is rated after the phase."""
 

@@ -36,7 +36,8 @@ class Timing(Settings):
     lead_s: float = Field(default=6.0, gt=0, le=600)
     """From the start of a run to its first picture."""
     scanner_pulses: NonNegativeInt = 0
-    """A run starts with this pulse of a scanner (keys.scanner in rig.toml); 0 does not wait."""
+    """A run starts with this pulse of a scanner (keys.scanner in rig.toml); 0 does not wait. The
+    pulse is read as a key, to the nearest frame, and is the run's time zero."""
     gaze_wait_s: float = Field(default=0.0, ge=0, le=30)
     """A picture waits up to this long for gaze on the cross, and the rest of the run with it."""
 

@@ -32,7 +32,7 @@ class Scr(Settings):
     min_trial_share: float = Field(default=0.5, ge=0, le=1)
     """A participant is left out if a smaller share of the unshocked trials has data."""
     min_shock_share: float = Field(default=0.33, ge=0, le=1)
-    """A non-responder responds to a smaller share of the shocks."""
+    """A non-responder responds to a smaller share of the shocks, or has no response anywhere."""
     exclude_non_responders: bool = False
     """Otherwise they are only flagged."""
 

@@ -21,22 +21,25 @@ class Source(Settings):
     seed: NonNegativeInt = 0
     """faces: chooses the two identities."""
     radius: float = Field(default=1.0, ge=0.2, le=1.5)
-    """faces and morph: how far they lie from their middle. Smaller is harder to tell apart.
-    Morphs go up to 1."""
+    """faces and morph: how far they lie from their middle. Smaller is harder to tell apart, and has
+    less stress in the calibration. Morphs go up to 1."""
     calibrate: bool = True
-    """faces and morph: space them evenly in a model of primary visual cortex."""
+    """faces and morph: space them evenly in a model of primary visual cortex. Otherwise their
+    parameters take equal steps."""
     packaged: bool = True
     """faces: if all else here is at its default, take the faces that come with feargen. They are
     calibrated for a picture_deg of 24 to 30; for other sizes set this to false."""
     diameters_deg: tuple[PositiveFloat, PositiveFloat] = (5.8, 13.6)
-    """rings: the first and the last, in degrees of visual angle."""
+    """rings: the first and the last, in degrees of visual angle. Steps are equal on the screen. The
+    rings are dark and 10 pixels thick."""
     diameters_mm: tuple[PositiveFloat, PositiveFloat] = (50.8, 119.42)
     """circles: the first and the last, in millimetres on the screen. picture_deg has no effect."""
     orientations_deg: tuple[float, float] = (-45.0, 45.0)
     """gratings on a line: the first and the last, clockwise from vertical. A circle goes once
     through all 180 degrees."""
     cycles_per_deg: PositiveFloat = 1.0
-    """gratings: the spatial frequency."""
+    """gratings: the spatial frequency. They fill a soft disc half as wide as the picture, with a
+    Michelson contrast of 50% in grey levels."""
     folder: str = ""
     """images and morph: the folder of pictures, from the study's folder. Images are taken in the
     order of their names, 2 before 10."""

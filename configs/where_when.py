@@ -15,7 +15,8 @@ class TimeCourse(Settings):
     step_s: float = Field(default=0.05, ge=0.001)
     """How far the window moves at a time."""
     until_s: float = Field(default=5.0, gt=0)
-    """No window ends later than this, nor after the trials do."""
+    """No window ends later than this, nor over a step after a participant's last fixation
+    begins."""
     ranks: int = Field(default=5, ge=1, le=100)
     """How many fixations of a trial are analysed one by one, from the first."""
     ranks_together: int = Field(default=1, ge=1, le=100)
@@ -37,9 +38,11 @@ class Searchlight(Settings):
     patch: int = Field(default=31, ge=3, le=1001)
     """Side of the square patch in pixels, an odd number. The published code used 61."""
     spacing: PositiveInt | None = None
-    """Pixels between patches. If omitted, a hundredth of the window's longer side."""
+    """Pixels between patches. If omitted, a hundredth of the window's longer side. With 1, memory
+    grows by 2 MB a participant."""
     ranks: tuple[PositiveInt, PositiveInt] = (2, 5)
-    """The first and the last fixation of a trial that count; 1 is the landing fixation."""
+    """The first and the last fixation of a trial that count; 1 is the landing fixation. In a table
+    without trials, all count."""
 
     @model_validator(mode="after")
     def _patches_exist(self) -> Self:
