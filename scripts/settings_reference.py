@@ -1,5 +1,8 @@
 """Writes docs/settings.md from the settings classes. Run it after changing a setting."""
 
+# Pyright cannot follow the editable install, whose folder has another name than the package.
+# pyright: reportMissingImports=false
+
 import json
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,0 +1,89 @@
+"""The manual names only pages, commands and options that exist, and lists every setting."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+import typer
+
+from feargen.cli.main import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^```.*?^```", re.M | re.S)
+PROGRAM = typer.main.get_command(app)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", text_of(page)), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def exists(link, folder, page=None):
+    name, _, anchor = link.partition("#")
+    target = folder / name if name else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def code_in(text):
+    """Each line of a fenced block, and each inline span."""
+    blocks = "\n".join(FENCED.findall(text)).replace("\\\n", "")
+    spans = re.findall(r"`([^`]+)`", FENCED.sub("", text))
+    return [*blocks.splitlines(), *(" ".join(span.split()) for span in spans)]
+
+
+def options_of(command):
+    own = {name for p in command.params for name in (*p.opts, *p.secondary_opts)}
+    return own.union({"--help"}, *map(options_of, getattr(command, "commands", {}).values()))
+
+
+def unknown_words(code):
+    """Of a command line, or of an option that stands alone."""
+    words = code.removeprefix("$ ").partition(" #")[0].split()
+    if not words or not (words[0] in ("feargen", *PROGRAM.commands) or words[0].startswith("--")):
+        return []
+    command, rest = PROGRAM, words[words[0] == "feargen" :]
+    while rest and hasattr(command, "commands") and rest[0][0].islower():
+        if rest[0] not in command.commands:
+            return [rest[0]]
+        command, rest = command.commands[rest[0]], rest[1:]
+    return sorted(set(re.findall(r"(?<!\S)--[\w-]+", " ".join(rest))) - options_of(command))
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", FENCED.sub("", text_of(page)))
+    assert [link for link in links if not exists(link, page.parent, page)] == []
+
+
+@each_page
+def test_commands_and_options_are_real(page):
+    assert {code: words for code in code_in(text_of(page)) if (words := unknown_words(code))} == {}
+
+
+def test_a_wrong_command_or_option_would_be_found():
+    text = "`feargen analyse x`, `--nope 1`\n```\n$ feargen stimuli rings --seed 1 --out x\n```"
+    found = [word for code in code_in(text) for word in unknown_words(code)]
+    assert found == ["--seed", "analyse", "--nope"]
+
+
+def test_pages_that_the_source_names_exist():
+    folders = [path for path in ROOT.iterdir() if any(path.glob("*.py"))]
+    files = [f for d in folders for f in d.rglob("*") if f.suffix in (".py", ".toml", ".html")]
+    named = {link for f in files for link in re.findall(r"docs/[\w-]+\.md(?:#[\w-]+)?", text_of(f))}
+    assert named
+    assert [link for link in named if not exists(link, ROOT)] == []
+
+
+def test_the_settings_page_is_current_and_explains_every_setting():
+    script = runpy.run_path(str(ROOT / "scripts" / "settings_reference.py"))
+    assert text_of(script["PAGE"]) == script["reference"](), "Run scripts/settings_reference.py"
+    with pytest.raises(ValueError, match="no description"):
+        script["meaning"]("width_px", {"type": "integer"})
