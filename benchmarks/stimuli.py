@@ -1,11 +1,4 @@
-"""Checks the packaged faces with a plain V1 model and scikit-learn's MDS, and times a new set.
-
-Arguments are passed to `feargen stimuli faces`; without any, the seed is 1.
-"""
-
-import sys
-import tempfile
-import time
+"""Checks the packaged faces with a plain V1 model and scikit-learn's MDS."""
 
 import numpy as np
 from PIL import Image
@@ -13,7 +6,6 @@ from scipy import fft
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
-from feargen.cli.main import app
 from feargen.stimuli.sets import StimulusSet
 
 
@@ -47,14 +39,5 @@ def check_packaged():
             print(f"  {name} of {scale}: range {np.ptp(each) / each.mean():.2%} (target: 0.5%)")
 
 
-def time_new_set(options):
-    with tempfile.TemporaryDirectory() as folder:
-        wall, cpu = time.perf_counter(), time.process_time()
-        app(["stimuli", "faces", "--out", folder, *options], standalone_mode=False)
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    print(f"A new set: {wall:.0f} s, {cpu:.0f} s of CPU (target: about 60 s on two cores)")
-
-
 if __name__ == "__main__":
     check_packaged()
-    time_new_set(sys.argv[1:] or ["--seed", "1"])

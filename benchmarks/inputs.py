@@ -1,0 +1,163 @@
+"""The benchmark's input files. Each function writes its own into a folder, `scale` times over."""
+
+import shutil
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import feargen, measure
+from PIL import Image
+
+from feargen.stimuli.sets import StimulusSet
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from synthetic_eda import synthetic
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ANGLES = np.arange(-135, 181, 45)
+PHASES = ("baseline", "generalization")
+_ASC_BLOCK = """\
+MSG\t{0} RECCFG CR 1000 2 1 R
+MSG\t{0} GAZE_COORDS 0.00 0.00 1023.00 767.00
+MSG\t{0} !MODE RECORD CR 1000 2 1 R
+START\t{0} \tRIGHT\tSAMPLES\tEVENTS
+PRESCALER\t1
+VPRESCALER\t1
+PUPIL\tAREA
+EVENTS\tGAZE\tRIGHT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2
+SAMPLES\tGAZE\tRIGHT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2
+MSG\t{0} start_trial {1}
+MSG\t{0} var condition {2}
+MSG\t{0} start_phase picture
+"""
+
+
+class Absent(Exception):
+    """Its text says what is missing."""
+
+
+def people(scale):
+    """The large size is the published study's."""
+    return round(7.4 * scale)
+
+
+def study(folder, scale, seed):
+    if not (folder / "study").exists():  # The case of `simulate` leaves the same one.
+        measure(feargen(f"simulate study --subjects {people(scale)} --seed {seed}"), folder)
+
+
+def new_study(folder, scale, seed):
+    measure(feargen("init new"), folder)
+
+
+def fixations(folder, scale, seed):
+    """Four in each of 11 trials a condition, in a window of 500 pixels."""
+    levels = {"subject": range(1, people(scale) + 1), "phase": PHASES, "trial": range(88)}
+    table, random = _crossed(levels | {"rank": range(4)}), np.random.default_rng(seed)
+    table["condition"] = ANGLES[table["trial"] % 8]
+    turn, learned = np.radians(table["condition"]), table["phase"] == PHASES[1]
+    table["x"] = random.normal(250 + (12 + 6 * learned) * np.cos(turn), 60).round(1)
+    table["y"] = random.normal(250 + 12 * np.sin(turn), 60).round(1)
+    table["onset"], table["duration"] = table.pop("rank") * 0.35, 0.3
+    table.to_csv(folder / "fixations.csv", index=False)
+
+
+def ratings(folder, scale, seed):
+    table = _crossed({"subject": range(1, 30 * scale + 1), "angle": ANGLES, "repeat": range(2)})
+    curve = 3 + 4 * np.exp(-0.5 * (table["angle"] / 50) ** 2)
+    table["rating"] = np.random.default_rng(seed).normal(curve).round(2)
+    table.to_csv(folder / "ratings.csv", index=False)
+
+
+def conductance(folder, scale, seed):
+    for rate in (10, 100):
+        eda, events, _ = synthetic(360 * scale, rate, seed=seed)
+        np.savetxt(folder / f"eda{rate}.txt", eda, "%.5f")
+    np.savetxt(folder / "events.txt", events, "%.3f")
+
+
+def asc(folder, scale, seed):
+    """One eye at 1000 Hz, with ten fixations in each trial of 3 s."""
+    random, time = np.random.default_rng(seed), 1_000_000
+    (folder / "asc").mkdir()
+    with (folder / "asc" / "s01.asc").open("w", newline="\n") as file:
+        file.write("** DATE: Thu Jan  1 10:00:00 2026\n** VERSION: EYELINK II 1\n**\n\n")
+        file.write(f"MSG\t{time} DISPLAY_COORDS 0 0 1023 767\n")
+        for trial in range(48 * scale):
+            file.write(_ASC_BLOCK.format(time, trial, ANGLES[trial % 8]))
+            places = random.normal([512, 384], 90, (11, 2)).round(1)
+            for (x, y), (to_x, to_y) in pairwise(places):
+                file.write(f"SFIX R   {time}\n{_samples(time, 270, (x, y), (x, y), random)}")
+                file.write(f"EFIX R   {time}\t{time + 269}\t270\t{x:7}\t{y:7}\t   1500\n")
+                time += 270
+                file.write(f"SSACC R  {time}\n{_samples(time, 30, (x, y), (to_x, to_y), random)}")
+                file.write(f"ESACC R  {time}\t{time + 29}\t30\t{x:7}\t{y:7}\t{to_x:7}\t{to_y:7}")
+                file.write("\t   3.10\t    210\n")
+                time += 30
+            file.write(f"MSG\t{time - 1} end_phase picture\nMSG\t{time - 1} stop_trial\n")
+            file.write(f"END\t{time} \tSAMPLES\tEVENTS\tRES\t  35.00\t  35.00\n")
+            time += 500
+    (folder / "who.csv").write_text("subject,cs_plus\ns01,0\n")
+
+
+def edf(folder, scale, seed):
+    (folder / "edf").mkdir()
+    for number in range(scale):
+        shutil.copyfile(_real("eyelink/eyelinkio_test_raw.edf"), folder / "edf" / f"s{number}.edf")
+
+
+def choices(folder, scale, seed):
+    _some_people("latent-state/trials.csv.gz", scale, seed).to_csv(folder / "choices.csv")
+
+
+def circles(folder, scale, seed):
+    _some_people("perceptual/experiment2.csv", scale, seed).to_csv(folder / "circles.csv")
+
+
+def pictures(folder, scale, seed):
+    """The packaged faces with noise on them."""
+    faces, random = list(StimulusSet.load().files.values())[:8], np.random.default_rng(seed)
+    (folder / "pictures").mkdir()
+    for number in range(4 * scale):
+        face = np.array(Image.open(faces[number % 8]), float)
+        noisy = random.normal(face, 2).clip(0, 255).astype(np.uint8)
+        Image.fromarray(noisy).save(folder / "pictures" / f"{number:02}.png", compress_level=1)
+
+
+def photographs(folder, scale, seed):
+    """Four of the packaged faces, with landmarks on two rings."""
+    turn = np.arange(12) * np.pi / 6
+    ring, rows = np.c_[np.cos(turn), np.sin(turn)], []
+    (folder / "photos").mkdir()
+    for number, face in enumerate(list(StimulusSet.load().files.values())[:8:2]):
+        shutil.copyfile(face, folder / "photos" / face.name)
+        points = np.random.default_rng([seed, number]).normal(np.r_[150 * ring, 380 * ring], 8)
+        rows += [(face.name, index, x, y) for index, (x, y) in enumerate(points + 500)]
+    table = pd.DataFrame(rows, columns=["image", "landmark", "x", "y"])
+    table.to_csv(folder / "landmarks.csv", index=False)
+
+
+def _crossed(levels):
+    return pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+
+
+def _samples(time, count, start, end, random):
+    values = random.normal(np.linspace([*start, 1500], [*end, 1500], count), [1, 1, 5]).tolist()
+    lines = (f"\t{x:7.1f}\t{y:7.1f}\t{pupil:7.1f}\t...\n" for x, y, pupil in values)
+    return "".join(f"{time + index}{line}" for index, line in enumerate(lines))
+
+
+def _some_people(name, scale, seed):
+    """Everyone at the large size, and a tenth of them at the small one."""
+    table = pd.read_csv(_real(name), dtype=str, keep_default_na=False)
+    person = table.groupby(list(table.filter(["sample", "participant"]))).ngroup()
+    chosen = np.random.default_rng(seed).permutation(person.max() + 1)
+    return table[person.isin(chosen[: len(chosen) * scale // 10])].set_index("participant")
+
+
+def _real(name):
+    if not (DATA / name).exists():
+        raise Absent(f"../shared/data/{name} is absent")
+    return DATA / name

@@ -1,0 +1,35 @@
+"""The benchmark's own workings. What it measures is never tested."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def load(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module
+
+
+def test_every_command_has_a_case(load, monkeypatch):
+    cases = load("cases")
+    assert cases.uncovered() == []
+    monkeypatch.setattr(cases, "COMMANDS", (*cases.COMMANDS, "ana"))
+    assert cases.uncovered() == ["ana"]
+
+
+def test_every_script_exists(load):
+    for case in load("cases").cases(1, 0):
+        for line in [peer.script for peer in case.peers] + [case.line] * ("api_" in case.line):
+            assert callable(getattr(load("whole_scripts"), line.split()[0]))
+
+
+def test_a_program_is_cut_off_or_its_failure_told(load, tmp_path):
+    measure = load("measure")
+    endless = [sys.executable, "-c", "import time; time.sleep(600)"]
+    assert measure.measure(endless, tmp_path, limit=0.1).cut_off
+    assert not measure.measure([sys.executable, "-c", ""], tmp_path, limit=600).cut_off
+    with pytest.raises(measure.Failed, match="ZeroDivisionError"):
+        measure.measure([sys.executable, "-c", "1 / 0"], tmp_path)
