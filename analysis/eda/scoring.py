@@ -66,17 +66,30 @@ def why_missing(recording: Recording, times: np.ndarray, window: tuple[float, fl
     return np.array(reasons, object)
 
 
+def driver_means(
+    recording: Recording, times: np.ndarray, window: tuple[float, float]
+) -> np.ndarray:
+    """The mean phasic driver in each event's window, which must lie within the recording."""
+    first, stop = _spans(recording, times, window).T
+    places = np.minimum(
+        first[:, None] + np.arange((stop - first).max(initial=1)), stop[:, None] - 1
+    )
+    driver, steps = recording.driver[places], np.diff(places)
+    # Whole end samples would widen the window, and the more so the lower the rate.
+    areas = np.sum((driver[:, 1:] + driver[:, :-1]) / 2 * steps, 1)
+    return np.where(stop - first > 1, areas / np.maximum(stop - first - 1, 1), driver[:, 0])
+
+
 def score(recording: Recording, times: np.ndarray, settings: Scr) -> pd.DataFrame:
     """A row for each event. No response is 0; no data is NaN, and `missing` then says why."""
     ends = (*settings.window, *settings.onset_window)
     missing = why_missing(recording, times, (min(ends), max(ends)))
     measures = np.full((len(times), len(_WINDOW_MEASURES)), np.nan)
+    measures[missing == "", 0] = driver_means(recording, times[missing == ""], settings.window)
     for row, (first, stop) in enumerate(_spans(recording, times, settings.window)):
         if not missing[row]:
             driver, eda = recording.driver[first:stop], recording.eda[first:stop]
-            # Whole end samples would widen the window, and the more so the lower the rate.
-            mean = np.trapezoid(driver) / (len(driver) - 1) if len(driver) > 1 else driver[0]
-            tonic = recording.tonic[first:stop].mean()
+            mean, tonic = measures[row, 0], recording.tonic[first:stop].mean()
             integral = max(mean, 0) * (settings.window[1] - settings.window[0])
             deflection = (eda - np.minimum.accumulate(eda)).max()
             measures[row] = mean, integral, driver.max(), tonic, eda.mean(), deflection

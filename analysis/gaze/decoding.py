@@ -79,10 +79,10 @@ def trial_maps(points: np.ndarray, chosen: np.ndarray, design: Design) -> np.nda
     return decoder.small_maps(design.smoother, x, y, cell, len(chosen))
 
 
-def within(
+def matched(
     trials: Trials, design: Design, settings: Decoding, random: np.random.Generator
-) -> tuple[dict[tuple[int, int], Decoded], int]:
-    """By phase and axis, where there are enough trials; and the trials per class in a set."""
+) -> tuple[dict[tuple[int, int], np.ndarray], int]:
+    """Sets of trials by phase and axis, where there are enough; and the trials per class in one."""
     classes = {
         (phase, axis): [
             np.flatnonzero((trials.phase == phase) & (trials.condition == own)) for own in pair
@@ -94,9 +94,16 @@ def within(
     counts = {key: number for key, number in counts.items() if number >= settings.folds}
     if not counts:
         return {}, 0
-    size, found = decoder.matched_count(np.array(list(counts.values())), settings.folds), {}
+    size = decoder.matched_count(np.array(list(counts.values())), settings.folds)
+    return {key: decoder.matched_sets(*classes[key], size, random) for key in counts}, size  # pyright: ignore[reportCallIssue]
+
+
+def within(
+    trials: Trials, design: Design, settings: Decoding, random: np.random.Generator
+) -> tuple[dict[tuple[int, int], Decoded], int]:
+    """By phase and axis, where there are enough trials; and the trials per class in a set."""
     # Drawn before any shuffle, so that the number of shuffles cannot change an accuracy.
-    sets = {key: decoder.matched_sets(*classes[key], size, random) for key in counts}  # pyright: ignore[reportCallIssue]
+    (sets, size), found = matched(trials, design, settings, random), {}
     for key, own in sets.items():
         accuracies, patterns, differences = [], [], []
         for chosen in own:
