@@ -129,7 +129,7 @@ def _long(responses: Any, x: Any) -> pd.DataFrame:
 
     from .inputs import floats, listed
 
-    if isinstance(x, str):
+    if isinstance(x, str) or isinstance(responses, str):
         raise InputError("`y` is missing", "Name the column of responses.")
     values, places = np.atleast_2d(floats(responses, "responses")), listed(x)
     if values.shape[1:] != (len(places),):

@@ -218,6 +218,7 @@ def test_three_lists_are_enough(fixations):
     columns = fixations[["x", "y"]].to_dict("list") | {"side": fixations["condition"] > 0}
     result = api.similarity(columns, "side")
     assert result.similarity["a"].tolist() == ["False", "False", "True", "True"]
+    assert "one participant's; columns={'subject'" in result.notes[0]
     assert result.weights is None and result.tests is None
 
 

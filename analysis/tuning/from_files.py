@@ -43,7 +43,7 @@ def fit_files(
         Chart("tuning", describe.MEANS_CAPTION, draw, *size),
         describe.group_table(fitted, scale.origin),
     ]
-    who = count(trials["subject"].nunique(), "participant")
+    who = count(trials.loc[:, "subject"].nunique(), "participant")
     files = listing([path.name for path in paths], 3)
     write_report(
         out,
