@@ -160,6 +160,8 @@ def _slurm(jobs: int | None, stack: ExitStack) -> Any:
         scheduler_options=_NO_DASHBOARD | site["scheduler-options"],
         silence_logs=logging.CRITICAL,
     )
+    for name in ("ca_file", "cert", "key"):  # dask-jobqueue would leave these files behind.
+        stack.enter_context(getattr(cluster, f"_job_{name}"))
     stack.enter_context(cluster)
     wanted = jobs or _SLURM_JOBS
 

@@ -202,6 +202,7 @@ def test_slurm_gets_a_job_for_each_worker_over_tls(sbatch, tmp_path):
     scripts = [path.read_text() for path in tmp_path.glob("job*")]
     assert len(scripts) == 2
     assert all("#SBATCH -p short" in text and " tls://127.0.0.1" in text for text in scripts)
+    assert not list(tmp_path.glob(".dask-jobqueue*"))
 
 
 def test_what_slurm_objects_to_is_passed_on(sbatch):
