@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,15 @@ from .inputs import kind_of
 from .labels import file_labels
 from .reading import ReadingOptions
 from .signals import MICROSIEMENS, read_signal
-from .sources import TABLE_NAMES, Source, event_tables, file_notes, from_recording, read_source
+from .sources import (
+    TABLE_NAMES,
+    Source,
+    event_tables,
+    file_notes,
+    from_recording,
+    read_each,
+    read_source,
+)
 
 
 class _Samples(NamedTuple):
@@ -36,9 +45,8 @@ def convert_gaze(
     refuse_overwriting(paths, [out / f"{name}.tsv" for name in TABLE_NAMES])
     counts, sources, streams = {}, [], []
     with ExitStack() as stack:
-        files = zip(paths, file_labels(paths, options), strict=True)
-        for path, named in progress(files, len(paths), "Reading files"):
-            source, stream = _open(path, named, options, stack)
+        opened = read_each(partial(_open, options=options, stack=stack), paths, options)
+        for source, stream in progress(opened, len(paths), "Reading files"):
             sources.append(source)
             streams += [stream] if stream else []
         if streams:

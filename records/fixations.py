@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from ..configs.errors import InputError
-from .labels import file_labels, varying_first
+from .labels import varying_first
 from .reading import LABELS, ReadingOptions
-from .sources import TRIAL_KEYS, Source, file_notes, read_source
+from .sources import TRIAL_KEYS, Source, file_notes, read_each, read_source
 from .tables import listing
 from .trials import no_trials
 
@@ -33,10 +34,8 @@ class Fixations:
 def read_fixations(paths: Sequence[Path], options: ReadingOptions | None = None) -> Fixations:
     """One eye's fixations that begin between stimulus onset and the end of their trial."""
     options = options or ReadingOptions()
-    paths = [Path(path) for path in paths]
-    named = file_labels(paths, options)
-    sources = [read_source(p, labels, options) for p, labels in zip(paths, named, strict=True)]
-    return mapped_fixations(sources, options)
+    sources = read_each(partial(read_source, options=options), list(map(Path, paths)), options)
+    return mapped_fixations(list(sources), options)
 
 
 def mapped_fixations(sources: Sequence[Source], options: ReadingOptions) -> Fixations:

@@ -1,9 +1,12 @@
 """One file of any kind, as labelled fixations and trials. Nothing is left out here."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,7 @@ from .eyetrack import read_eyetrack
 from .fixation_tables import read_fixation_table
 from .gaze import GazeRecording, read_gaze
 from .inputs import kind_of
-from .labels import label
+from .labels import file_labels, label
 from .reading import LABELS, ReadingOptions
 from .tables import listing
 from .trials import Trials, find_trials
@@ -21,6 +24,8 @@ from .trials import Trials, find_trials
 TRIAL_KEYS = ["file", "subject", "phase", "run", "trial", "condition"]
 _EVENTS = ("saccades", "blinks", "messages")
 TABLE_NAMES = ("fixations", "trials", *_EVENTS)
+_MOST_AT_ONCE = 4
+Read = TypeVar("Read")
 
 
 @dataclass
@@ -42,6 +47,21 @@ class Source:
     def variables(self) -> pd.DataFrame:
         """The columns of `trials` that are the file's own."""
         return self.trials.loc[:, "trial_end" if self.recording else "condition" :].iloc[:, 1:]
+
+
+def read_each(
+    read: Callable[[Path, dict[str, str]], Read], paths: Sequence[Path], options: ReadingOptions
+) -> Iterator[Read]:
+    """`read` for each path and its entry in `file_labels`, in order.
+
+    An EDF file is mostly a wait for another process, so several are read at once.
+    """
+    named = file_labels(paths, options)
+    if sum(".edf" in path.name.lower() for path in paths) < 2:
+        yield from map(read, paths, named)
+    else:
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as threads:
+            yield from threads.map(read, paths, named)
 
 
 def read_source(

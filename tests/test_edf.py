@@ -1,4 +1,5 @@
 import gzip
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 from feargen.configs.errors import InputError
 from feargen.records.gaze import read_gaze
+from feargen.records.reading import ReadingOptions
+from feargen.records.sources import read_each, read_source
 
 BUNDLED = Path(find_spec("eyelinkio").origin).parent / "tests" / "data"
 
@@ -60,3 +63,14 @@ def test_blocks_lost_to_damage_are_counted(tmp_path):
     content[2_000_000:2_004_000] = bytes(4000)
     (path := tmp_path / "holed.edf").write_bytes(content)
     assert any("damaged: of 15 blocks" in note for note in read_gaze(path).notes)
+
+
+def test_files_read_at_once_keep_their_order(tmp_path):
+    paths = [BUNDLED / "test_raw_binocular.edf", BUNDLED / "test_raw.edf"]
+    options = ReadingOptions()
+    sources = list(read_each(partial(read_source, options=options), paths, options))
+    for path, source in zip(paths, sources, strict=True):
+        assert source.recording.fixations.equals(read_gaze(path).fixations)
+    (cut := tmp_path / "cut.edf").write_bytes(paths[1].read_bytes()[:100])
+    with pytest.raises(InputError, match=r"cut\.edf"):
+        list(read_each(partial(read_source, options=options), [*paths, cut], options))
