@@ -10,7 +10,7 @@ from ..configs.protocol import Protocol
 from ..records.days import Days
 from ..records.files import write_json
 from ..records.session import Session, SessionInfo
-from ..records.study import Study
+from ..records.study import REHEARSAL, Study
 from ..stimuli.conditions import conditions, cs_minus_of, cs_plus_candidates
 from ..stimuli.sets import StimulusSet
 from .design import Design, circle
@@ -50,6 +50,8 @@ def from_study(study: Study) -> tuple[Dataset, Workspace]:
             f"Only session {settings.session} is analysed, which leaves out "
             f"{count(others, 'other session')}; analysis.session in study.toml chooses."
         )
+    if withdrawn := len(study.withdrawn):
+        notes.append(f"{count(withdrawn, 'participant')} withdrew; their data are not included.")
     design = replace(design, simulated=bool(simulated))
     _describe_derivatives(study, design.simulated)
     if real and simulated:
@@ -100,7 +102,7 @@ def _check(study: Study, sessions: list[Session], chosen: list[Session]) -> None
     settings = study.settings.analysis
     if not sessions:
         remedy = f"Record one with `feargen run {study.root} --subject 01`"
-        if Study(rehearsal := study.root / "dry-run").sessions():
+        if Study(rehearsal := study.root / REHEARSAL).sessions():
             remedy += f", or analyse the rehearsal with `feargen analyze {rehearsal}`"
         raise InputError("no participant has been recorded yet", f"{remedy}.", study.root)
     if not chosen:

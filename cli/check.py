@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from .backup import NONE_SET
 from .common import StudyFolder, await_output_off
 
 _EVEN_BETWEEN = (0.84, 1.06)
@@ -16,9 +17,10 @@ def command(
 ) -> None:
     """Preview the plan, and test settings and rig. No shock is given."""
     from ..configs.stimuli import Source
-    from ..experiment import checks, preview
+    from ..experiment import checks, ethics, preview
     from ..experiment.stimulus_set import stimuli_of
     from ..hardware.devices import probe
+    from ..records.backup_folder import rig_backup
     from ..records.study import Study
 
     opened = Study.open(study)
@@ -36,7 +38,7 @@ def command(
                 "  The packaged faces are no true circle at this size: set source.packaged = false."
             )
     print("\nFor an ethics application")
-    for label, text in checks.ethics_summary(protocol, rig, plans):
+    for label, text in ethics.ethics_summary(protocol, rig, plans):
         print(f"  {label:<18} {text}")
     print()
     found = {
@@ -44,8 +46,12 @@ def command(
         "limits": [*checks.limit_problems(opened, rig, plans)],
         "disk": [*checks.disk_problems(opened, rig, plans)],
     }
+    if folder := rig_backup(opened):
+        found["backup"] = [*checks.backup_problems(opened, folder, plans)]
     for name, problems in found.items():
         _print_result(name, problems)
+    if not folder:
+        print(f"--    backup: {NONE_SET}")
     device_failed = False
     if devices:
         await_output_off(protocol.aversive)

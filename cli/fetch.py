@@ -14,6 +14,7 @@ def command(study: StudyFolder, subject: Subject, session: SessionNumber = 1) ->
     from ..records.header import Header
     from ..records.journal import read_journal
     from ..records.study import Study
+    from .backup import back_up_new
     from .session import save
 
     opened = Study.open(study)
@@ -45,5 +46,7 @@ def command(study: StudyFolder, subject: Subject, session: SessionNumber = 1) ->
                         print(try_fetch(tracker, name, which.source) or f"Fetched {name}.")
             except DeviceError as error:
                 print(f"! {error}")
-        if save(opened, which, afresh=True):
-            raise typer.Exit(1)
+        problems = save(opened, which, afresh=True)
+    back_up_new(opened, [which.subject])
+    if problems:
+        raise typer.Exit(1)

@@ -69,6 +69,9 @@ def command(
     from ..records.import_design import ImportOptions
     from ..records.import_eda import SignalOptions
     from ..records.import_files import sort_files
+    from ..records.mentions import strike_withdrawn
+    from ..records.study import Study
+    from .backup import back_up_new
     from .import_recordings import import_recordings
     from .import_study import Display, import_study
 
@@ -95,4 +98,8 @@ def command(
         _items(onset_marker),
     )
     display = Display(picture, pictures, screen_cm)
-    import_study(study, session or 1, gaze, signals, reading, options, how, display)
+    try:
+        import_study(study, session or 1, gaze, signals, reading, options, how, display)
+    finally:
+        strike_withdrawn(Study(study))
+    back_up_new(Study(study), ())

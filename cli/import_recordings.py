@@ -20,6 +20,7 @@ from ..records.import_eda import (
 )
 from ..records.session import Session
 from ..records.study import Study
+from .backup import back_up_new
 from .reading import print_notes
 
 
@@ -41,14 +42,17 @@ def import_recordings(
         if "Imported" in study.description:
             remedy = "Name recordings together with their gaze files, when those are imported."
         raise InputError("no session with markers is here to add a recording to", remedy, root)
+    owners: set[str] = set()
     for path in paths:
         try:
-            _import(path, how, stretches, allowed, replace)
+            owners |= _import(path, how, stretches, allowed, replace)
         except InputError as error:
             if len(paths) == 1:
                 raise
             print(f"Error: {error}", file=sys.stderr)
             refused += 1
+    if owners:
+        back_up_new(study, owners)
     if refused:
         print(f"{refused} of {len(paths)} files were not imported.", file=sys.stderr)
         raise typer.Exit(2)
@@ -60,7 +64,8 @@ def _import(
     stretches: dict[Session, list[Stretch]],
     allowed: Sequence[Session],
     replace: bool,
-) -> None:
+) -> set[str]:
+    """Returns whose it is."""
     signal = read_conductance(path, how)
     pieces = place(signal, [stretch for own in stretches.values() for stretch in own], path)
     owners = list(dict.fromkeys(piece.stretch.session for piece in pieces))
@@ -75,3 +80,4 @@ def _import(
             lines += [f"! {problem}" for problem in derive_bids(session)]
         print(f"{path.name} is of {session.stem}: {coverage(stretches[session])}.")
         print("\n".join(f"  {line}" for line in lines))
+    return {owner.subject for owner in owners}

@@ -50,7 +50,7 @@ def command(
     from functools import partial
 
     from ..experiment.conduct import Booking
-    from ..records.study import Study
+    from ..records.study import Study, subject_label
     from .session import run_session
 
     opened = Study.open(study)
@@ -76,7 +76,7 @@ def command(
         pictures, background = booking.stimuli.files, booking.stimuli.about.background
         open_devices = partial(open_real, booking.rig, booking.protocol, pictures, background)
         await_output_off(booking.protocol.aversive)
-    dropout = replaces and opened.session(replaces).subject
+    dropout = replaces and subject_label(replaces)
     run_session(
         booking, open_devices, resume, dropout, attended=sys.stdin.isatty() and not headless
     )

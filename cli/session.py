@@ -1,7 +1,7 @@
 """The terminal's side of a session: before it, between its runs, and however it ends."""
 
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from ..analysis.verdict import verdict
 from ..configs.errors import Aborted, InputError
@@ -12,6 +12,7 @@ from ..records.journal import Journal, read_journal
 from ..records.participants import update_participants
 from ..records.session import Session
 from ..records.study import Study
+from .backup import back_up_new
 
 
 def run_session(
@@ -28,8 +29,15 @@ def run_session(
         except Exception as error:
             return f"! The run is recorded, but could not be checked: {error}"
 
-    with holding(session):
+    def back_up() -> None:
+        if len(read_journal(session.journal)) > before and not booking.simulated:
+            back_up_new(study, [session.subject], remind=True)
+
+    with ExitStack() as afterwards, holding(session):
+        # They may have withdrawn while the operator was being asked to switch off.
+        study.refuse_withdrawn(session.subject)
         before = len(read_journal(session.journal))
+        afterwards.callback(back_up)
         try:
             with closing(Terminal(sys.stdout)) as view:
                 conduct(booking, open_devices, view, resume, replaces, review)

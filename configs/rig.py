@@ -163,6 +163,18 @@ class Keys(Settings):
         return self
 
 
+class Backup(Settings):
+    folder: str = ""
+    """A folder for this study alone, on another drive, such as 'E:\\backup\\mystudy' in single
+    quotes. Empty for none."""
+
+    @model_validator(mode="after")
+    def _has_no_escapes(self) -> Self:
+        if re.search(r"[\x00-\x1f]", self.folder):
+            raise ValueError("a backslash was read as an escape. Put folder in 'single quotes'.")
+        return self
+
+
 class Rig(Settings):
     screen: Screen = Screen()
     """The participant's screen. These values describe the published study's monitor."""
@@ -180,6 +192,8 @@ class Rig(Settings):
     """To trigger the stimulator from a port of its own, add a [shock_port] table like [port]."""
     markers: Markers = Markers()
     """Codes sent to the skin-conductance recorder."""
+    backup: Backup = Backup()
+    """After each session, the study is copied there and the copy is verified."""
 
     @model_validator(mode="after")
     def _markers_cannot_shock(self) -> Self:

@@ -1,13 +1,17 @@
-"""Whether a study can be played on a rig, and what it asks of a participant."""
+"""Whether a study can be played on a rig."""
 
 import math
+import os
 import shutil
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from ..configs.errors import InputError, suggest
 from ..configs.protocol import Protocol
 from ..configs.rig import Rig
 from ..hardware.guard import ceiling_ma
+from ..records.backup_folder import require_suitable
+from ..records.folders import recorded_files
 from ..records.header import picture_box
 from ..records.study import Study
 from ..stimuli.conditions import cs_plus_candidates
@@ -18,8 +22,6 @@ from .plan import Plan, compile_plan
 _BYTES_PER_GAZE_SAMPLE = 100
 """In the tracker's file and in BIDS together, with room to spare."""
 _SPARE_BYTES = 100e6
-# For the estimate of a session's length.
-_SET_UP_RUN_S, _BREAK_S, _TEST_SHOCK_S, _ANSWER_S = 180, 60, 15, 3
 
 
 def sample_plans(protocol: Protocol, stimuli: StimulusSet) -> dict[str, Plan]:
@@ -116,59 +118,42 @@ def _beyond_limits(protocol: Protocol, rig: Rig, planned: int) -> Iterator[tuple
 
 
 def disk_problems(study: Study, rig: Rig, plans: Mapping[str, Plan]) -> Iterator[InputError]:
+    yield from _lack_of_room(study.root, _session_bytes(study, rig, plans), "a session")
+
+
+def backup_problems(study: Study, folder: Path, plans: Mapping[str, Plan]) -> Iterator[InputError]:
+    """None of them keeps a session from starting."""
+    try:
+        require_suitable(study, folder)
+        place = folder if folder.exists() else folder.parent
+        # Not `tempfile`, which tries name after name where Windows denies access.
+        trial = place / f".feargen-check-{os.getpid()}"
+        trial.write_bytes(b"test")
+        trial.unlink()
+        files = recorded_files(study.root)
+        behind = [p for p in files if not (folder / p.relative_to(study.root)).exists()]
+        needed = sum(p.lstat().st_size for p in behind) + _session_bytes(study, study.rig, plans)
+        yield from _lack_of_room(place, needed, "the next backup")
+    except InputError as error:
+        yield error
+    except OSError as error:
+        yield InputError(f"cannot be written ({error.strerror})", "Check the drive.", folder)
+
+
+def _session_bytes(study: Study, rig: Rig, plans: Mapping[str, Plan]) -> float:
     protocol = study.settings.protocol
-    seconds = max(_trial_seconds(protocol, plan) for plan in plans.values())
+    seconds = max(trial_seconds(protocol, plan) for plan in plans.values())
     samples = seconds * rig.tracker.sample_rate_hz * protocol.record.gaze
-    needed = samples * _BYTES_PER_GAZE_SAMPLE + _SPARE_BYTES
-    if (free := shutil.disk_usage(study.root).free) < needed:
-        cause = f"the disk has {free / 1e6:.0f} MB free, but a session needs {needed / 1e6:.0f}"
-        yield InputError(cause, "Make room.", study.root)
+    return samples * _BYTES_PER_GAZE_SAMPLE + _SPARE_BYTES
 
 
-def ethics_summary(
-    protocol: Protocol, rig: Rig, plans: Mapping[str, Plan]
-) -> list[tuple[str, str]]:
-    limits, train, width = rig.limits, protocol.shock, rig.stimulator.pulse_width_us
-    events, tests = f"{protocol.aversive}s", least_tests(protocol)
-    rating_s = protocol.ratings.cross_s + protocol.timing.picture_s + _ANSWER_S
-
-    def limit(value: float | None, unit: str) -> str:
-        return f"{value:g} {unit}" if value else "not set"
-
-    rows = []
-    for label, plan in plans.items():
-        planned, trials_s = plan.shocks, _trial_seconds(protocol, plan)
-        rest_s = len(plan.runs) * (_SET_UP_RUN_S if protocol.record.gaze else _BREAK_S)
-        rest_s += (
-            bool(planned) * tests * _TEST_SHOCK_S + sum(map(len, plan.ratings.values())) * rating_s
-        )
-        breaks = {phase.name: phase.break_s for phase in protocol.phases}
-        rest_s += sum(breaks.get(run.phase, 0) for run in plan.runs if run.number > 1)
-        total = f"about {(trials_s + rest_s) / 60:.0f} min in all"
-        rows.append(("Duration", f"{label}{trials_s / 60:.0f} min of trials, {total}"))
-        if protocol.aversive != "none":
-            workup = f", plus at least {tests} in the work-up" * bool(planned)
-            rows.append((f"Planned {events}", f"{label}{planned}{workup}"))
-    if protocol.aversive == "none":
-        return rows
-    if protocol.aversive == "sound":
-        sound = protocol.sound
-        rows.append(
-            ("One sound", f"{sound.duration_s:g} s of white noise at {sound.level_db:g} dB")
-        )
-    else:
-        ceiling = ceiling_ma(limits, train, width)
-        rows += [
-            ("One shock", f"{train.pulses} pulses of {width} µs, {train.interval_ms:g} ms apart"),
-            ("Highest current", limit(ceiling, "mA")),
-            ("Highest charge", limit(ceiling * train.pulses * width / 1000, "µC a shock")),
-            ("Largest rise", limit(limits.max_step_ma, "mA, each agreed to by the participant")),
-        ]
-    rows.append(("Worst case", limit(limits.max_shocks, f"{events} a session, work-up included")))
-    return [*rows, ("Shortest interval", limit(limits.min_interval_s, "s"))]
+def _lack_of_room(folder: Path, needed: float, purpose: str) -> Iterator[InputError]:
+    if (free := shutil.disk_usage(folder).free) < needed:
+        cause = f"the disk has {free / 1e6:.0f} MB free, but {purpose} needs {needed / 1e6:.0f}"
+        yield InputError(cause, "Make room.", folder)
 
 
-def _trial_seconds(protocol: Protocol, plan: Plan) -> float:
+def trial_seconds(protocol: Protocol, plan: Plan) -> float:
     spans = sum(trial.span_s for run in plan.runs for trial in run.trials)
     return spans + len(plan.runs) * protocol.timing.lead_s
 

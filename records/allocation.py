@@ -7,7 +7,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from ..configs.errors import InputError
 from .files import write_table
@@ -21,7 +20,7 @@ Cell = tuple[str, str]
 
 def read_allocation(study: Study) -> pd.DataFrame:
     """A slot has one row, and one more for each replacement. A free slot has no subject."""
-    path = study.root / "allocation.tsv"
+    path = study.allocation_file
     if not path.exists():
         return pd.DataFrame(columns=_COLUMNS, dtype="str")
     table = read_table(path)
@@ -36,10 +35,10 @@ def read_allocation(study: Study) -> pd.DataFrame:
 def allocate(
     study: Study, subjects: Sequence[str], candidates: Sequence[str], replaces: str | None = None
 ) -> list[Cell]:
-    """Those who have no slot take the next free one, or a dropout's."""
-    path = study.root / "allocation.tsv"
+    """Those who have no slot take a dropout's, or that of one who withdrew, or the next free."""
+    path = study.allocation_file
     cells = list(product(candidates, study.settings.protocol.groups or [""]))
-    with FileLock(study.root / ".allocation.lock"):
+    with study.editing_tables():
         rows = read_allocation(study).fillna("").to_dict("records")
         if unknown := {_cell(row) for row in rows} - set(cells):
             cause = (
@@ -51,7 +50,8 @@ def allocate(
         _require_as_recorded(study, {subject: _cell(row) for subject, row in taken.items()})
         if newcomers := [subject for subject in subjects if subject not in taken]:
             for subject in newcomers:
-                row = _slot_of(rows, replaces) if replaces else _free_slot(rows, cells, study)
+                vacated = replaces or _vacated(rows, study)
+                row = _slot_of(rows, vacated) if vacated else _free_slot(rows, cells, study)
                 row["subject"], taken[subject] = subject, row
             write_table(path, pd.DataFrame(rows).replace("", None), durable=True)
         elif replaces and taken[subjects[0]]["replaces"] != replaces:
@@ -70,16 +70,21 @@ def _require_as_recorded(study: Study, cells: dict[str, Cell]) -> None:
             if (used := _cell(json.loads(journal.readline()))) != cells.get(session.subject):
                 cause = f"no row gives participant {session.subject} their {' '.join(used).strip()}"
                 remedy = "Restore it, with any leading zeros in the name."
-                raise InputError(cause, remedy, study.root / "allocation.tsv")
+                raise InputError(cause, remedy, study.allocation_file)
 
 
 def record_allocation(study: Study, subject: str, cs_plus: str) -> None:
     """For a participant whose CS+ another program chose."""
-    with FileLock(study.root / ".allocation.lock"):
+    with study.editing_tables():
         table = read_allocation(study)
         rows = table.loc[table["subject"] != subject].to_dict("records")
         rows.append({"slot": str(len(rows) + 1), "cs_plus": cs_plus, "subject": subject})
-        write_table(study.root / "allocation.tsv", pd.DataFrame(rows, columns=_COLUMNS), True)
+        write_table(study.allocation_file, pd.DataFrame(rows, columns=_COLUMNS), True)
+
+
+def _vacated(rows: list[dict], study: Study) -> str | None:
+    waiting = study.withdrawn - {row["replaces"] for row in rows}
+    return next((row["subject"] for row in rows if row["subject"] in waiting), None)
 
 
 def _free_slot(rows: list[dict], cells: Sequence[Cell], study: Study) -> dict:

@@ -1,7 +1,8 @@
 """Writing a session's tables and signals as BIDS files."""
 
 import gzip
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,16 @@ _DESCRIPTIONS = {
     "oddballs": "Oddball trials",
     "oddball_hits": "Oddball trials with a response",
 }
+TABLE_COLUMNS = {*_DESCRIPTIONS, "onset", "duration", "response_time", "dropped_frames"}
+SIGNAL_COLUMNS = {
+    "x": {"Description": "Mean position of a fixation, from the left", **_PIXELS},
+    "y": {"Description": "Mean position of a fixation, from the top", **_PIXELS},
+    "timestamp": {"Description": "On the clock of the run's events", **_SECONDS},
+    "x_coordinate": {"Description": "From the screen's left edge", **_PIXELS},
+    "y_coordinate": {"Description": "From the screen's top edge", **_PIXELS},
+    "pupil_size": {"Description": "Pupil area in the tracker's units", "Units": "arbitrary"},
+    "skin_conductance": {"Description": "Skin conductance", "Units": "uS"},
+}
 
 
 def write_runs(session: Session, info: SessionInfo, runs: pd.DataFrame) -> None:
@@ -94,12 +105,7 @@ def write_eye_events(
         # BIDS knows eye events only beside samples, so one empty sample stands in for none.
         nothing = pd.DataFrame({"time": [0.0], "x": np.nan, "y": np.nan, "pupil": np.nan})
         write_eye_samples(session, info, phase, run, nothing, eye, 1.0)
-    sidecar = _about(phase, info) | {
-        "Description": "Fixations, saccades and blinks, as the tracker detected them",
-        "OnsetSource": "timestamp",
-        "x": {"Description": "Mean position of a fixation, from the left", **_PIXELS},
-        "y": {"Description": "Mean position of a fixation, from the top", **_PIXELS},
-    }
+    sidecar = _about(phase, info) | {"OnsetSource": "timestamp"}
     path = session.run_file(phase, run, "recording-eye1_physioevents.tsv.gz")
     _write_signal(path, {name: events[name].to_numpy() for name in EYE_EVENT_COLUMNS}, sidecar)
 
@@ -125,10 +131,6 @@ def write_eye_samples(
         "PhysioType": "eyetrack",
         "RecordedEye": eye,
         "SampleCoordinateSystem": "gaze-on-screen",
-        "timestamp": {"Description": "On the clock of the run's events", **_SECONDS},
-        "x_coordinate": {"Description": "From the screen's left edge", **_PIXELS},
-        "y_coordinate": {"Description": "From the screen's top edge", **_PIXELS},
-        "pupil_size": {"Description": "Pupil area in the tracker's units", "Units": "arbitrary"},
     }
     _write_signal(session.run_file(phase, run, "recording-eye1_physio.tsv.gz"), columns, sidecar)
 
@@ -146,7 +148,6 @@ def write_eda(
         "SamplingFrequency": rate,
         "StartTime": start,
         "PhysioType": "generic",
-        "skin_conductance": {"Description": "Skin conductance", "Units": "uS"},
     }
     path = session.run_file(phase, run, "recording-eda_physio.tsv.gz")
     _write_signal(path, {"skin_conductance": microsiemens.round(6)}, sidecar)
@@ -163,18 +164,35 @@ def _write_described(path: Path, table: pd.DataFrame, sidecar: Mapping[str, Any]
     write_table(path, table)
 
 
-def _write_signal(path: Path, columns: Mapping[str, np.ndarray], sidecar: dict[str, Any]) -> None:
-    """BIDS wants these compressed and without a header row."""
-    write_json(path.with_suffix("").with_suffix(".json"), sidecar | {"Columns": list(columns)})
-    texts = {
-        name: pa.array(values, from_pandas=True).cast(pa.string()).fill_null(MISSING)
-        for name, values in columns.items()
-    }
-    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-    # Without a name and a date in the archive, the same data gives the same bytes.
+def sidecar_of(signal: Path) -> Path:
+    return signal.with_suffix("").with_suffix(".json")
+
+
+def describe_signal(path: Path, columns: list[str], sidecar: dict[str, Any]) -> None:
+    described: dict[str, Any] = {n: SIGNAL_COLUMNS[n] for n in columns if n in SIGNAL_COLUMNS}
+    if columns == EYE_EVENT_COLUMNS:
+        described["Description"] = "Fixations, saccades and blinks, as the tracker detected them"
+    write_json(sidecar_of(path), sidecar | described | {"Columns": columns})
+
+
+@contextmanager
+def packing(path: Path) -> Iterator[gzip.GzipFile]:
+    """Without a name and a date in the archive, the same data gives the same bytes."""
     with (
         replacing(path) as scratch,
         scratch.open("wb") as file,
         gzip.GzipFile("", "wb", 1, file, mtime=0) as packed,
     ):
+        yield packed
+
+
+def _write_signal(path: Path, columns: Mapping[str, np.ndarray], sidecar: dict[str, Any]) -> None:
+    """BIDS wants these compressed and without a header row."""
+    describe_signal(path, list(columns), sidecar)
+    texts = {
+        name: pa.array(values, from_pandas=True).cast(pa.string()).fill_null(MISSING)
+        for name, values in columns.items()
+    }
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    with packing(path) as packed:
         csv.write_csv(pa.table(texts), packed, options)

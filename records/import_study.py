@@ -151,7 +151,7 @@ def _simulated(paths: Sequence[Path]) -> bool:
         study = next(
             (s for p in path.resolve().parents if (s := Study(p)).settings_file.exists()), None
         )
-        kinds[marked or bool(study and study.description.get("Simulated"))] = path
+        kinds[marked or bool(study and study.simulated)] = path
     if len(kinds) > 1:
         cause = f"is simulated, but {kinds[False].name} is not"
         raise InputError(cause, "Real and simulated data cannot share a study.", kinds[True])

@@ -9,7 +9,7 @@ from ..configs.rig import Rig
 from ..configs.study import StudySettings
 from ..configs.wording import LANGUAGES
 from .files import write_json, write_text
-from .study import FORMAT_VERSION, Study
+from .study import FORMAT_VERSION, REHEARSAL, Study
 
 _README = """A fear generalization study, recorded with feargen.
 
@@ -17,7 +17,7 @@ study.toml holds the protocol and the analysis settings, rig.toml the devices, a
 what participants read. sourcedata/ holds each session's journal and the devices' own files.
 The sub-* folders are derived from those. `feargen analyze` writes to derivatives/feargen/.
 """
-_NOT_BIDS = ("*.toml", "allocation.tsv", "dry-run", "plan.png", "preregistration*")
+_NOT_BIDS = ("*.toml", "allocation.tsv", REHEARSAL, "plan.png", "preregistration*")
 
 
 def create_study(
@@ -42,7 +42,7 @@ def create_study(
 
 def rehearsal_of(study: Study) -> Study:
     """The study of its own that dry runs write to, with today's settings and stimuli."""
-    rehearsal = Study(study.root / "dry-run")
+    rehearsal = Study(study.root / REHEARSAL)
     rehearsal.root.mkdir(exist_ok=True)
     for path in (study.rig_file, study.texts_file, study.settings_file):
         write_text(rehearsal.root / path.name, path.read_text(encoding="utf-8-sig"))
@@ -60,7 +60,7 @@ def describe(study: Study, simulated: bool, **more: object) -> None:
     """Write the files at the top of a BIDS data set, keeping what the lab has added."""
     name = study.root.resolve().name
     description = {"Name": name, "BIDSVersion": "1.11.1", "DatasetType": "raw"} | study.description
-    if simulated and not study.description.get("Simulated"):
+    if simulated and not study.simulated:
         description["Name"] = f"SIMULATED: {description['Name']}"
     description.setdefault("GeneratedBy", [{"Name": "feargen", "Version": __version__}])
     description |= {"FeargenFormatVersion": FORMAT_VERSION, "Simulated": simulated, **more}

@@ -5,16 +5,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from .files import replacing
+from .files import replacing, sha256
 
 
 def fingerprint(paths: Sequence[Path]) -> str:
     """A short name for the files' content."""
-    whole = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()[:10]
+    return hashlib.sha256(bytes.fromhex("".join(map(sha256, paths)))).hexdigest()[:10]
 
 
 def keep(paths: Sequence[Path], folder: Path) -> None:

@@ -102,7 +102,7 @@ class Session:
         planned_trials, calibration_error (mean, degrees), tracking_loss (share of picture time
         in no fixation or saccade), oddballs, oddball_hits, dropped_frames
         """
-        return self._read(self.runs_file, ["phase", "run", "status", "start"])
+        return self.read(self.runs_file, ["phase", "run", "status", "start"])
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -115,7 +115,7 @@ class Session:
         for phase, run, start in zip(
             *(self.runs[c] for c in ("phase", "run", "start")), strict=True
         ):
-            table = self._read(self.run_file(phase, run, "events.tsv"), needed)
+            table = self.read(self.run_file(phase, run, "events.tsv"), needed)
             tables.append(table.assign(phase=phase, run=run, time=table["onset"] + start))
         if not tables:
             tables = [pd.DataFrame(columns=[*needed, "phase", "run", "time"])]
@@ -133,7 +133,7 @@ class Session:
             path = self.run_file(phase, run, "recording-eye1_physioevents.tsv.gz")
             if not path.exists():
                 continue
-            eye = self._read(path, EYE_EVENT_COLUMNS, names=EYE_EVENT_COLUMNS)
+            eye = self.read(path, EYE_EVENT_COLUMNS, names=EYE_EVENT_COLUMNS)
             eye = eye.loc[eye["trial_type"] == "fixation", ["x", "y", "onset", "duration"]]
             values, onsets = eye.to_numpy(float, copy=True), trials["onset"].to_numpy()
             trial = np.searchsorted(onsets, values[:, 2]) - 1
@@ -149,10 +149,10 @@ class Session:
         """subject, phase, trial, condition, stimulus, rating, response_time"""
         needed = ["phase", "trial", "condition", "stimulus", "rating", "response_time"]
         exists = self.ratings_file.exists()
-        table = self._read(self.ratings_file, needed) if exists else pd.DataFrame(columns=needed)
+        table = self.read(self.ratings_file, needed) if exists else pd.DataFrame(columns=needed)
         return table.assign(subject=self.subject)
 
-    def _read(self, path: Path, needed: list[str], names: list[str] | None = None) -> pd.DataFrame:
+    def read(self, path: Path, needed: list[str], names: list[str] | None = None) -> pd.DataFrame:
         try:
             table = pd.read_csv(
                 path,

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
+
 from ..configs.errors import InputError
 from ..configs.rig import Rig
 from ..configs.stimuli import Source
@@ -15,6 +17,16 @@ from ..configs.wording import Texts
 from .session import Session
 
 FORMAT_VERSION = 1
+REHEARSAL = "dry-run"
+
+
+def subject_label(typed: str) -> str:
+    label = typed.removeprefix("sub-")
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
+        raise InputError(f"'{typed}' cannot name a participant", "Use up to 32 letters and digits.")
+    if label in ("NA", "NaN", "nan", "UNDEFINED"):
+        raise InputError(f"tables read '{label}' as missing", "Choose another name.")
+    return label
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,36 @@ class Study:
     @property
     def description_file(self) -> Path:
         return self.root / "dataset_description.json"
+
+    @property
+    def allocation_file(self) -> Path:
+        return self.root / "allocation.tsv"
+
+    @property
+    def participants_file(self) -> Path:
+        return self.root / "participants.tsv"
+
+    def editing_tables(self) -> BaseFileLock:
+        """Hold it from reading either of those two until it is written."""
+        return FileLock(self.root / ".allocation.lock")
+
+    @property
+    def withdrawals(self) -> Path:
+        """Holds an empty file for each, which no spreadsheet can strip of its leading zeros."""
+        return self.root / "sourcedata" / "withdrawn"
+
+    @property
+    def withdrawn(self) -> set[str]:
+        """From the moment that their withdrawal begins."""
+        return {path.stem[4:] for path in self.withdrawals.glob("sub-*")}
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.description.get("Simulated"))
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.simulated and self.root.resolve().name == REHEARSAL
 
     @property
     def derivatives(self) -> Path:
@@ -85,17 +127,22 @@ class Study:
             raise InputError(str(error), "Correct it there.", self.description_file) from None
 
     def session(self, subject: str, number: int = 1) -> Session:
-        label = subject.removeprefix("sub-")
-        if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
-            raise InputError(
-                f"'{subject}' cannot name a participant", "Use up to 32 letters and digits."
-            )
-        if label in ("NA", "NaN", "nan", "UNDEFINED"):
-            raise InputError(f"tables read '{label}' as missing", "Choose another name.")
-        return Session(self.root, label, number)
+        session = Session(self.root, subject_label(subject), number)
+        self.refuse_withdrawn(session.subject)
+        return session
+
+    def refuse_withdrawn(self, subject: str) -> None:
+        """Their journal is gone, so a new session would count their shocks from zero again."""
+        for gone in self.withdrawn:
+            alike = gone.lower().lstrip("0") == subject.lower().lstrip("0")
+            if alike and all(session.subject != subject for session in self.sessions()):
+                remedy = "Leave out their files and rows, and give a newcomer another ID."
+                cause = f"participant {gone} withdrew, and nothing more is recorded of them"
+                raise InputError(cause, remedy, self.root)
 
     def sessions(self) -> list[Session]:
         """Every session that began, whether or not its BIDS files were written."""
         folders = [*self.root.glob("sub-*/ses-*"), *self.root.glob("sourcedata/sub-*/ses-*")]
         found = {(f.parent.name[4:], int(f.name[4:])) for f in folders if f.name[4:].isdigit()}
-        return [Session(self.root, subject, number) for subject, number in sorted(found)]
+        gone = self.withdrawn
+        return [Session(self.root, *which) for which in sorted(found) if which[0] not in gone]

@@ -1,0 +1,76 @@
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..configs.errors import InputError
+from .common import StudyFolder, option
+
+if TYPE_CHECKING:
+    from ..records.backup import Backup
+    from ..records.study import Study
+
+NONE_SET = "No backup is set. Name a folder on another drive under [backup] in rig.toml."
+_MOST_LINES = 12
+
+
+def command(
+    study: StudyFolder,
+    to: Annotated[Path | None, option("DIR", "In place of the folder in rig.toml.")] = None,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Only compare the backup with the study.")
+    ] = False,
+) -> None:
+    """Copy a study to a second folder, and verify every file of the copy.
+
+    The copy is a study itself: to restore it, copy it back.
+    """
+    from ..experiment.conduct import holding
+    from ..records.backup import Backup
+    from ..records.backup_folder import rig_backup
+    from ..records.study import Study
+
+    opened = Study.open(study)
+    if not (folder := to.resolve() if to else rig_backup(opened)):
+        if opened.is_rehearsal:
+            raise InputError("rehearsals stay out of the backup", "Name a folder with --to.", study)
+        remedy = "Name a folder on another drive there, or with --to."
+        raise InputError("no folder is set", remedy, opened.rig_file, "backup")
+    backup = Backup(opened, folder)
+    backup.verify() if verify else backup.update(holding)
+    _report(backup)
+    if backup.problems:
+        raise typer.Exit(1)
+
+
+def back_up_new(study: "Study", subjects: Collection[str], remind: bool = False) -> None:
+    """After a command has added data. Whatever goes wrong here, that command's outcome stands."""
+    from ..experiment.conduct import holding
+    from ..records.backup import Backup
+    from ..records.backup_folder import rig_backup
+
+    try:
+        if folder := rig_backup(study):
+            print(f"Backing up to {folder}", flush=True)
+            backup = Backup(study, folder)
+            backup.update(holding, subjects)
+            _report(backup)
+        elif remind:
+            print(f"! {NONE_SET}")
+    except (Exception, KeyboardInterrupt) as error:
+        print(f"! The backup was NOT made: {str(error) or 'interrupted'}")
+        print(f"  The study itself is unharmed. To catch up: feargen backup {study.root}")
+
+
+def _report(backup: "Backup") -> None:
+    for mark, lines in (("Note:", backup.notes), ("!", backup.problems)):
+        for line in lines[:_MOST_LINES]:
+            print(mark, line)
+        if len(lines) > _MOST_LINES:
+            print(f"{mark} And {len(lines) - _MOST_LINES} more.")
+    state = "does NOT match the study" if backup.problems else "is up to date"
+    counts = f"{backup.copied:,} copied, {backup.verified:,} verified"
+    print(f"The backup in {backup.folder} {state} (files: {counts}).")
+    if backup.problems:
+        print(f"  Copy back what the study has lost, then: feargen backup {backup.study.root}")

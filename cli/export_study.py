@@ -1,0 +1,120 @@
+"""`export`: a data set that is made anew from the study, with nothing that it does not name."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from ..configs.errors import InputError, suggest
+from ..records.export import export_session
+from ..records.files import write_json, write_text
+from ..records.folders import overlap
+from ..records.new_study import describe
+from ..records.participants import read_participants, write_participants
+from ..records.session import Session
+from ..records.study import Study
+from ..records.tables import listing, optional_column
+from ..stimuli.sets import StimulusSet
+from .common import progress
+from .export_design import export_settings, export_stimuli, is_drawn
+
+_NO_DATE = 946_728_000
+"""Noon of 1 January 2000. A ZIP file cannot hold a time before 1980."""
+_README = """A fear generalization study, exported with feargen.
+
+Dates, notes and the devices' own files are left out. study.toml holds the protocol and the
+analysis settings. `feargen analyze` on this folder writes results to derivatives/feargen/.
+"""
+
+
+def export_study(
+    study: Study, out: Path, columns: Sequence[str], pictures: bool, keep_ids: bool
+) -> None:
+    if overlap(out, study.root):
+        raise InputError("an export cannot lie in its study", "Name a folder beside it.", out)
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError("this is not an empty folder", "Name a new one with --out.", out)
+    sessions = [session for session in study.sessions() if session.runs_file.exists()]
+    if not sessions:
+        raise InputError("no participant has been recorded yet", file=study.root)
+    subjects = list(dict.fromkeys(session.subject for session in sessions))
+    names = {s: s for s in subjects} if keep_ids or _serial(subjects) else _numbered(subjects)
+    people = _people(study, sessions, names, columns)
+    stimuli = StimulusSet.load(study.stimulus_folder)
+    blank = not (pictures or is_drawn(study, stimuli))
+    simulated = study.simulated or bool(people["simulated"].any())
+
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
+        copy = Study(Path(scratch) / "study")
+        _describe(study, copy, simulated)
+        export_settings(study, copy, names)
+        digests = {stimuli.digest: export_stimuli(stimuli, copy, blank).digest}
+        write_participants(copy, people)
+        for session in progress(sessions, len(sessions), "Exporting sessions"):
+            shared = Session(copy.root, names[session.subject], session.number)
+            export_session(session, shared, digests)
+        for path in (*copy.root.rglob("*"), copy.root):
+            os.utime(path, (_NO_DATE, _NO_DATE))
+        if out.exists():
+            out.rmdir()
+        copy.root.rename(out)
+
+    print(f"Participants exported to {out}: {len(names)}{' (SIMULATED)' * simulated}")
+    if empty := [session.stem for session in study.sessions() if session not in sessions]:
+        print(f"Note: Left out, for lack of BIDS files: {listing(empty)}.")
+    if list(names) != list(names.values()):
+        print("Note: The IDs could hold initials or dates, so they are replaced (see --keep-ids):")
+        print("\n".join(f"  {old} is {new}" for old, new in names.items()))
+    if blank:
+        print("Note: Your own pictures could show people, so they are blank (see --pictures).")
+    print("Before you share it, add Name, Authors and License to dataset_description.json.")
+
+
+def _serial(subjects: Sequence[str]) -> bool:
+    """Whether they are running numbers, at most behind a short prefix that all have."""
+    found = [re.fullmatch(r"([A-Za-z]{0,3})\d{1,3}", subject) for subject in subjects]
+    return all(found) and len({match[1].lower() for match in found if match}) == 1
+
+
+def _numbered(subjects: Sequence[str]) -> dict[str, str]:
+    """In the same order, so that resampling draws the same people."""
+    digits = max(len(str(len(subjects))), 2)
+    return {subject: f"{number:0{digits}}" for number, subject in enumerate(subjects, 1)}
+
+
+def _people(
+    study: Study, sessions: Sequence[Session], names: dict[str, str], columns: Sequence[str]
+) -> pd.DataFrame:
+    infos = {session.subject: session.info for session in sessions}
+    table = pd.DataFrame(
+        {
+            "participant_id": f"sub-{names[subject]}",
+            "cs_plus": info.cs_plus or None,
+            "simulated": int(info.simulated),
+            **({"group": info.group} if info.group else {}),
+        }
+        for subject, info in infos.items()
+    )
+    if columns:
+        theirs = read_participants(study).drop_duplicates("participant_id")
+        theirs = theirs.set_index("participant_id").reindex([f"sub-{name}" for name in infos])
+        for typed in columns:
+            if not (column := optional_column(theirs, typed)):
+                remedy = suggest(typed, theirs.columns)
+                raise InputError(f"no column '{typed}'", remedy, study.participants_file)
+            table[column] = theirs[column].to_numpy()
+    return table
+
+
+def _describe(study: Study, copy: Study, simulated: bool) -> None:
+    write_json(copy.description_file, {"Name": "A fear generalization study"})
+    write_text(copy.root / "README", "SIMULATED DATA. " * simulated + _README)
+    more = {}
+    if imported := study.description.get("Imported"):
+        more["Imported"] = {name: imported[name] for name in ("order", "picture", "screen")}
+    describe(copy, simulated, **more)

@@ -1,0 +1,165 @@
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+from labs import (
+    add_column,
+    contents,
+    exclude,
+    foreign_files,
+    holding_any,
+    recorded_study,
+    set_backup,
+    sit,
+)
+from studies import edit
+
+from feargen.analysis.from_study import from_study
+from feargen.cli.session import run_session
+from feargen.configs.errors import InputError
+from feargen.experiment.conduct import Booking, holding
+from feargen.records.allocation import read_allocation
+from feargen.records.originals import keep
+from feargen.records.study import Study
+from feargen.records.tables import read_table
+
+WHO = ("--subject", "01", "--yes")
+
+
+@pytest.fixture
+def study(tmp_path_factory, tmp_path):
+    study = recorded_study(tmp_path_factory, tmp_path / "study")
+    add_column(study.participants_file, "name", ["Ada Quill", "Bo Marsh", "Cy Thorn"])
+    return study
+
+
+def of_others(root):
+    return {n: data for n, data in contents(root).items() if "sub-010" in n or "sub-02" in n}
+
+
+def test_no_byte_of_them_is_left_and_none_of_the_others_changes(feargen, study, tmp_path):
+    copy, session = set_backup(study, tmp_path / "copy"), study.session("01")
+    exclude(study, '"010" = "slept", "01" = "panic, then \\"tears\\""')
+    feargen("analyze", study.root, "--only", "quality", "--jobs", 1)
+    feargen("backup", study.root)
+    add_column(study.participants_file, "age", ["20", "30", "40"])
+    edit(study.settings_file, "fwhm = 29.6", "fwhm = 30.0  # our choice")
+    feargen("backup", study.root)
+    (study.root / ".123.participants.tsv").write_text("Ada Quill")
+    session.journal.chmod(0o444)
+    traces = ["Ada Quill", "panic", "sub-01_", "sub-01/", "sub-01\t", session.info.seed]
+    traces += [min(session.source.glob("*.asc")).stem]
+    assert all(holding_any(root, trace) for root in (study.root, copy) for trace in traces)
+    others = of_others(study.root)
+
+    out = feargen("withdraw", study.root, *WHO).out
+    assert str(copy) in out and "sub-010" not in out and "KEEP" not in out
+    for root in (study.root, copy):
+        assert not holding_any(root, *traces) and not (root / "derivatives/feargen").exists()
+        assert of_others(root) == others
+        assert read_table(root / "participants.tsv")["name"].tolist() == ["Bo Marsh", "Cy Thorn"]
+        assert Study(root).settings.analysis.exclusions.participants == {"010": "slept"}
+        assert holding_any(root, "our choice")
+    feargen("backup", study.root, "--verify")
+    assert "1 participant withdrew" in from_study(Study(study.root))[0].notes[0]
+
+
+def test_nothing_goes_without_confirmation_or_during_a_session(feargen, study, monkeypatch):
+    before, ask = contents(study.root), ("withdraw", study.root, "--subject", "sub-01")
+    assert "--yes" in feargen(*ask, code=2).err
+    assert "no participant 1" in feargen(*ask[:3], "1", "--yes", code=2).err
+    with holding(study.session("77")):
+        assert "participant 77" in feargen(*ask, "--yes", code=2).err
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    for answer in ("y", "010", ""):
+        monkeypatch.setattr("builtins.input", lambda _, answer=answer: answer)
+        assert str(Path("sourcedata/sub-01")) in feargen(*ask, code=130).out
+    assert contents(study.root) == before
+    monkeypatch.setattr("builtins.input", lambda _: "01")
+    feargen(*ask)
+    assert study.withdrawn == {"01"}
+
+
+def test_the_id_gets_no_more_shocks_and_a_newcomer_gets_the_slot(feargen, study):
+    cs_plus, booked = study.session("01").info.cs_plus, Booking.of(study, "01", 1, False)
+    feargen("withdraw", study.root, *WHO)
+    for again in (("01",), ("1",), ("01", "--resume"), ("01", "--session", 2)):
+        assert "withdrew" in feargen("run", study.root, "--subject", *again, code=2).err
+    with pytest.raises(InputError, match="withdrew"):
+        run_session(booked, None, False, None, False)
+    sit(study.root, "03")
+    sit(study.root, "04")
+    assert study.session("03").info.cs_plus == cs_plus != study.session("04").info.cs_plus
+    assert read_allocation(study)["replaces"].dropna().tolist() == ["01"]
+
+
+def test_the_next_backup_finishes_the_job(feargen, study, tmp_path):
+    copy = tmp_path / "copy"
+    feargen("backup", study.root, "--to", copy)
+    copy.rename(tmp_path / "unplugged")
+    assert "could not be reached" in feargen("withdraw", study.root, *WHO, code=1).out
+    (tmp_path / "unplugged").rename(copy)
+    assert "who withdrew" in feargen("backup", study.root, "--to", copy, "--verify", code=1).out
+    feargen("backup", study.root, "--to", copy)
+    assert not holding_any(copy, "Ada Quill", "sub-01_", "sub-01/")
+
+
+def test_an_older_copy_of_the_study_does_not_bring_them_back(feargen, study, tmp_path):
+    copy = set_backup(study, tmp_path / "copy")
+    feargen("backup", study.root)
+    older = shutil.copytree(study.root, tmp_path / "older")
+    feargen("withdraw", study.root, *WHO)
+    assert "feargen withdraw" in feargen("backup", older, code=2).err
+    assert not holding_any(copy, "Ada Quill", "sub-01_")
+
+
+def test_links_are_not_followed_and_shared_recordings_stay(feargen, study, tmp_path):
+    outside, recording = tmp_path / "outside", tmp_path / "both.acq"
+    (outside / "feargen").mkdir(parents=True)
+    (outside / "feargen" / "keep.txt").write_text("kept")
+    try:
+        (study.session("01").source / "video").symlink_to(outside, target_is_directory=True)
+    except OSError:
+        pytest.skip("this account may not make links")
+    (study.root / "derivatives").symlink_to(outside, target_is_directory=True)
+    recording.write_bytes(b"two people")
+    for subject in ("01", "02"):
+        keep([recording], study.session(subject).source / "eda")
+    others, out = of_others(study.root), feargen("withdraw", study.root, *WHO).out
+    assert "both.acq: is shared" in out and f"{outside}: lies outside" in out
+    assert contents(outside) == {"feargen/keep.txt": b"kept"} and of_others(study.root) == others
+
+
+def test_shared_tables_lose_their_rows_wherever_it_is_interrupted(feargen, tmp_path, monkeypatch):
+    whole, files = tmp_path / "whole", foreign_files(tmp_path / "lab", ["01", "010"])
+    feargen("import", whole, *files)
+    start = shutil.copytree(whole, tmp_path / "start")
+    feargen("withdraw", whole, *WHO)
+    assert not holding_any(whole, "remark-on-01.")
+    assert len(read_table(next(whole.rglob("all.tsv")))) == 192
+    for step in range(7):
+        root, calls = shutil.copytree(start, tmp_path / str(step)), count()
+
+        def failing(real, calls=calls, step=step):
+            def call(*arguments, **options):
+                if next(calls) == step:
+                    raise OSError("cut off")
+                return real(*arguments, **options)
+
+            return call
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", failing(Path.replace))
+            patch.setattr(shutil, "rmtree", failing(shutil.rmtree))
+            feargen("withdraw", root, *WHO, code=1)
+        feargen("withdraw", root, *WHO)
+        assert contents(root) == contents(whole)
+
+    assert "withdrew" in feargen("import", whole, *files, code=2).err
+    later = foreign_files(tmp_path / "later", ["02"])
+    with later[2].open("a") as table:
+        table.write("1;face1;remark-on-01.\n")
+    feargen("import", whole, *later)
+    assert not holding_any(whole, "remark-on-01.") and holding_any(whole, "remark-on-02.")
