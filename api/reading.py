@@ -142,6 +142,6 @@ def fixations_from(source: Any, options: dict[str, Any]) -> Fixations:
     table.attrs["screen"] = chosen.screen or getattr(source, "attrs", {}).get("screen")
     parts = fixations_in(table, chosen, notes)
     made = table_source(Path("fixations"), *parts, {"file": "all"}, chosen, notes)
-    if (made.trials["subject"] == "all").all():
+    if set(made.trials["subject"]) == {"all"}:
         notes.append("All rows are taken as one participant's; --column subject=NAME says who.")
     return fixations.mapped_fixations([made], chosen)

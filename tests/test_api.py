@@ -17,6 +17,8 @@ from feargen.analysis import results
 from feargen.analysis.eda import from_files as scr_files
 from feargen.analysis.report.page import Rendered
 from feargen.analysis.tuning import from_files as tuning_files
+from feargen.analysis.tuning.curves import Axis, fit
+from feargen.analysis.tuning.permutation import group_p
 from feargen.api.inputs import frame, text_table
 from feargen.cli import scr, tuning
 from feargen.configs.decoding import Decoding
@@ -87,13 +89,14 @@ def test_the_manual_runs_and_shows_the_true_outputs():
             assert argument in function.__doc__ + api.similarity.__doc__
 
 
-def test_the_tuning_page_agrees(ratings):
+def test_an_array_is_fitted_as_by_the_curves_themselves(ratings):
     responses = ratings.query("phase == 'test'")["rating"].to_numpy().reshape(4, 8)
-    names = {"responses": responses}
-    for block in blocks("tuning.md"):
-        exec(block, names)
-    assert api.fit_tuning(responses, ANGLES).tuning["strength"].tolist() == pytest.approx(
-        names["strength"]
+    fitted = api.fit_tuning(responses, ANGLES, permutations=999, seed=1)
+    assert list(fitted.tuning["strength"]) == pytest.approx(
+        fit(responses, Axis(), "gaussian").amplitude
+    )
+    assert list(fitted.group["strength_p"]) == list(
+        group_p(responses, Axis(), permutations=999, seed=1)
     )
 
 
