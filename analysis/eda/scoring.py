@@ -70,14 +70,11 @@ def driver_means(
     recording: Recording, times: np.ndarray, window: tuple[float, float]
 ) -> np.ndarray:
     """The mean phasic driver in each event's window, which must lie within the recording."""
-    first, stop = _spans(recording, times, window).T
-    places = np.minimum(
-        first[:, None] + np.arange((stop - first).max(initial=1)), stop[:, None] - 1
-    )
-    driver, steps = recording.driver[places], np.diff(places)
+    spans, driver = _spans(recording, times, window), np.append(recording.driver, 0)
+    (first, stop), sums = spans.T, np.add.reduceat(driver, spans.ravel())[::2]
     # Whole end samples would widen the window, and the more so the lower the rate.
-    areas = np.sum((driver[:, 1:] + driver[:, :-1]) / 2 * steps, 1)
-    return np.where(stop - first > 1, areas / np.maximum(stop - first - 1, 1), driver[:, 0])
+    areas = sums - (driver[first] + driver[stop - 1]) / 2
+    return np.where(stop - first > 1, areas / np.maximum(stop - first - 1, 1), sums)
 
 
 def score(recording: Recording, times: np.ndarray, settings: Scr) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,9 @@ BEYOND = (250, 300, 400, 500, 650, 800, 1000)
 MOST_PERMUTATIONS = 1000
 _DRAWS_AT_ONCE = 100
 _SHARE_FOR_LIMITS = 5
+# A pool scatters a little more or less along the tuning curve than along its rotations. This is
+# how fast a test's size grows with the ratio of the two.
+_ALPHA_PER_SCATTER = 2 * Z * NormalDist().pdf(Z)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Curve:
             # Where every cohort rejects, more participants or a larger effect change nothing.
             down = 0 if certain else self._moved(self.effects[1], size, some)
             up = 0 if power == 1 else self._moved(self.effects[2], size, some)
+            if self.target.axis and not self.effects[0]:
+                down = up = _ALPHA_PER_SCATTER * Z / math.sqrt(2 * len(self.pool))
             # The cohorts' sampling error and the effect's own add in squares (Zou's MOVER).
             below, above = np.hypot(np.subtract(wilson(power, count), power), [down, up])
             low, high = max(power - below, 0), min(power + above, 1)

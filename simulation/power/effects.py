@@ -20,7 +20,7 @@ from .variants import Setup
 Z = 1.959964
 PUBLISHED = {"anisotropy_change": 2.92 / math.sqrt(74), "decoding_interaction": math.sqrt(5.4 / 74)}
 """dz, from the t and the F of Kampermann et al. (2019). They give none for tuning."""
-GAZE_STRENGTH = {"anisotropy": 0.98, "decoding": 1.5}
+GAZE_STRENGTH = {"anisotropy": 0.98, "decoding": 1.63}
 """With these, virtual participants show those in the published design (benchmarks/power.py)."""
 _WEAKEST, _DZ_AT_FULL_STRENGTH = 0.2, 2.0
 _SMALLEST_PILOT = 4

@@ -21,7 +21,7 @@ from .targets import KINDS, Batch, Target, target_of
 from .variants import Setup
 
 COHORTS = 10_000
-_POOLS = {"anisotropy": (5, 400), "decoding": (10, 60), "scr": (3, 64), "ratings": (2, 500)}
+_POOLS = {"anisotropy": (5, 400), "decoding": (10, 60), "scr": (4, 64), "ratings": (4, 500)}
 """With that many cohorts: batches, and the participants in one, who take a second or two."""
 _FEWER_WHEN_PERMUTING = 10
 _SIZES_AGAINST_TRIALS = (5, 10, 20, 40, 74, 150)
