@@ -58,7 +58,7 @@ def uncovered():
 
 
 def _on_files(scale):
-    asc = f"{5.4 * scale:g} MB", inputs.asc, ASC, True
+    asc = f"{5.3 * scale:g} MB", inputs.asc, ASC, True
     yield Case("--help", "--help", warm=True)
     yield Case("info ASC", "info asc/s01.asc", *asc)
     yield Case("convert ASC", "convert asc/s01.asc --out out", *asc)
@@ -96,7 +96,7 @@ def _on_files(scale):
 
 
 def _on_stimuli(scale, seed):
-    size, count = f"{4 * scale} stimuli", f"--count {4 * scale} --out out"
+    size, count = f"{3 * scale} stimuli", f"--count {3 * scale} --out out"
     yield Case("stimuli faces", f"stimuli faces --seed {seed} --out out", "8 stimuli")
     line = f"stimuli morph photos --landmarks landmarks.csv --no-calibrate {count}"
     yield Case("stimuli morph --no-calibrate", line, size, inputs.photographs)

@@ -18,6 +18,7 @@ from synthetic_eda import synthetic
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ANGLES = np.arange(-135, 181, 45)
 PHASES = ("baseline", "generalization")
+_LIMITS = {"current_ma": 9, "pulse_width_us": 2000, "charge_uc": 99, "step_ma": 1, "shocks": 90}
 _ASC_BLOCK = """\
 MSG\t{0} RECCFG CR 1000 2 1 R
 MSG\t{0} GAZE_COORDS 0.00 0.00 1023.00 767.00
@@ -49,7 +50,11 @@ def study(folder, scale, seed):
 
 
 def new_study(folder, scale, seed):
+    """`check` wants limits. No case opens a device."""
     measure(feargen("init new"), folder)
+    rig = folder / "new" / "rig.toml"
+    limits = "".join(f"max_{name} = {value}\n" for name, value in _LIMITS.items())
+    rig.write_text(rig.read_text("utf-8").replace("\n[limits]\n", f"\n[limits]\n{limits}"), "utf-8")
 
 
 def fixations(folder, scale, seed):
@@ -120,7 +125,7 @@ def pictures(folder, scale, seed):
     """The packaged faces with noise on them."""
     faces, random = list(StimulusSet.load().files.values())[:8], np.random.default_rng(seed)
     (folder / "pictures").mkdir()
-    for number in range(4 * scale):
+    for number in range(3 * scale):
         face = np.array(Image.open(faces[number % 8]), float)
         noisy = random.normal(face, 2).clip(0, 255).astype(np.uint8)
         Image.fromarray(noisy).save(folder / "pictures" / f"{number:02}.png", compress_level=1)

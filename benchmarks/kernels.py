@@ -31,7 +31,7 @@ from plain_gaze import plain_hits, plain_searchlight
 from planted_gaze import DESIGN, person
 from synthetic_eda import synthetic
 
-COLUMNS = "Kernel", "feargen, ms", "Other", "Other, ms", "feargen is faster by"
+COLUMNS = "Kernel", "feargen, ms", "Other", "Other, ms", "Other ÷ feargen"
 SMOOTHER = Smoother((0, 0, 499, 499))
 
 

@@ -24,7 +24,7 @@ from measure import Failed, feargen, measure, script
 SCALES = {"small": 1, "large": 10}
 # A peer is cut off when it has taken this long, or this many times as long as feargen.
 PATIENCE_S, PATIENCE_TIMES = 15, 3
-COLUMNS = "Job", "Input", "Program", "Wall s", "CPU s", "MiB", "feargen is faster by"
+COLUMNS = "Job", "Input", "Program", "Wall s", "CPU s", "MiB", "Peer ÷ feargen"
 
 
 class Bench:
@@ -70,7 +70,8 @@ class Bench:
             except Failed as error:
                 return "", "", "", f"failed: {error}"
         cost = self.peers[peer]
-        return *_cells(cost), f"{'>' * cost.cut_off}{cost.wall / own.wall:.1f}×"
+        ratio = cost.wall / own.wall
+        return *_cells(cost), f"{'>' * cost.cut_off}{ratio:.{1 if ratio >= 1 else 2}f}×"
 
 
 def _cells(cost):
