@@ -73,4 +73,5 @@ def _report(backup: "Backup") -> None:
     counts = f"{backup.copied:,} copied, {backup.verified:,} verified"
     print(f"The backup in {backup.folder} {state} (files: {counts}).")
     if backup.problems:
-        print(f"  Copy back what the study has lost, then: feargen backup {backup.study.root}")
+        print("  If the study has lost anything, copy it back from there. To update the backup:")
+        print(f"  feargen backup {backup.study.root} --to {backup.folder}")

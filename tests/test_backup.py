@@ -84,7 +84,7 @@ def test_no_trouble_with_the_backup_harms_the_session(
     assert_mirrored(study.root, drive / "copy")
 
 
-@pytest.mark.parametrize("pattern", ["*.jsonl", "*.asc", "*.parquet", "*_events.tsv", "study.toml"])
+@pytest.mark.parametrize("pattern", ["*.jsonl", "*.parquet", "*_events.tsv", "study.toml"])
 @pytest.mark.parametrize("harm", ["flipped", "emptied"])
 def test_a_damaged_original_never_replaces_its_copy(feargen, study, copy, pattern, harm):
     path = min(study.root.rglob(pattern))

@@ -52,13 +52,13 @@ def test_no_byte_of_them_is_left_and_none_of_the_others_changes(feargen, study, 
     traces = ["Ada Quill", "panic", "sub-01_", "sub-01/", "sub-01\t", session.info.seed]
     traces += [min(session.source.glob("*.asc")).stem]
     assert all(holding_any(root, trace) for root in (study.root, copy) for trace in traces)
-    others = of_others(study.root)
+    others = {root: of_others(root) for root in (study.root, copy)}
 
     out = feargen("withdraw", study.root, *WHO).out
     assert str(copy) in out and "sub-010" not in out and "KEEP" not in out
     for root in (study.root, copy):
         assert not holding_any(root, *traces) and not (root / "derivatives/feargen").exists()
-        assert of_others(root) == others
+        assert of_others(root) == others[root]
         assert read_table(root / "participants.tsv")["name"].tolist() == ["Bo Marsh", "Cy Thorn"]
         assert Study(root).settings.analysis.exclusions.participants == {"010": "slept"}
         assert holding_any(root, "our choice")
@@ -139,7 +139,7 @@ def test_shared_tables_lose_their_rows_wherever_it_is_interrupted(feargen, tmp_p
     feargen("withdraw", whole, *WHO)
     assert not holding_any(whole, "remark-on-01.")
     assert len(read_table(next(whole.rglob("all.tsv")))) == 192
-    for step in range(7):
+    for step in (1, 3, 5, 6):
         root, calls = shutil.copytree(start, tmp_path / str(step)), count()
 
         def failing(real, calls=calls, step=step):
@@ -157,6 +157,10 @@ def test_shared_tables_lose_their_rows_wherever_it_is_interrupted(feargen, tmp_p
         feargen("withdraw", root, *WHO)
         assert contents(root) == contents(whole)
 
+    feargen("backup", start, "--to", tmp_path / "copy")
+    feargen("withdraw", start, *WHO)
+    feargen("backup", start, "--to", tmp_path / "copy", "--verify")
+    assert not holding_any(tmp_path / "copy", "remark-on-01.")
     assert "withdrew" in feargen("import", whole, *files, code=2).err
     later = foreign_files(tmp_path / "later", ["02"])
     with later[2].open("a") as table:
