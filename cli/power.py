@@ -77,11 +77,15 @@ def command(
     )
     print("Participants are those left after exclusions. Brackets hold 95% intervals.")
     for name, *lines in results.findings(power):
-        print(f"\n{name}", *lines, sep="\n  ")
+        print(f"\n{name}", *(_wrapped(line, "  ") for line in lines), sep="\n")
     print()
     for note in results.cautions(power):
-        print(textwrap.fill(note, 99, initial_indent="Note: ", subsequent_indent="  "))
+        print(_wrapped(note, "Note: "))
     print(f"\nIn {opened.derivatives.resolve()}:\n  {', '.join(file.name for file in files)}")
+
+
+def _wrapped(text: str, mark: str) -> str:
+    return textwrap.fill(text, 99, initial_indent=mark, subsequent_indent="    ")
 
 
 def _kind(typed: str, kinds: Collection[str], place: str) -> str:

@@ -63,10 +63,10 @@ def shown_by(values: np.ndarray, target: Target) -> Estimate:
 
 def from_paper(target: Target, setup: Setup) -> Assumption:
     if target.name not in PUBLISHED:
-        note = "no effect size is published, so this is the virtual participants' own"
+        note = "the virtual participants' own, since none is published"
         return Assumption("virtual", note=note)
     if _looks_as_published(setup):
-        return Assumption("paper", PUBLISHED[target.name], note="Kampermann et al. (2019)")
+        return Assumption("paper", PUBLISHED[target.name], note="from Kampermann et al. (2019)")
     note = f"the published {PUBLISHED[target.name]:.2f}, carried over to this design by simulation"
     return Assumption("paper", note=note)
 
@@ -110,5 +110,6 @@ def from_pilot(target: Target, tests: pd.DataFrame) -> Assumption | str:
         f"from {n} {'SIMULATED ' * ('simulated' in row)}pilot participants, "
         f"95% interval {dz - half:.2f} to {dz + half:.2f}"
     )
-    note += "; AGAINST the predicted direction" * (dz < 0)
+    if dz < 0:
+        note += ". It runs AGAINST the prediction, and the power is that to find this reversal"
     return Assumption("pilot", abs(dz), (max(abs(dz) - half, 0), abs(dz) + half), note)

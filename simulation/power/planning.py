@@ -104,7 +104,7 @@ def _assumptions(setup: Setup, request: Request, notes: list[str]) -> dict[Targe
             else:
                 found[target] = assumed
         elif request.effect == "none":
-            found[target] = Assumption("none", 0.0, note="nobody learns")
+            found[target] = Assumption("none", 0.0, note="since nobody learns")
         else:
             found[target] = from_paper(target, setup)
     return found

@@ -21,6 +21,7 @@ _COLUMNS = [
     "test", "subjects", "power", "low", "high", "trials", "rating_passes",
     "effect", "effect_low", "effect_high", "source", "cohorts", "pool",
 ]  # fmt: skip
+_PUBLISHED_SAMPLE = 74
 _PILOT_WARNING = (
     "A pilot's effect is a rough guess, and is taken to hold with this study's own trials. The "
     "intervals include its sampling error. They do not allow for going on only because a pilot "
@@ -66,35 +67,38 @@ def samples(power: Power) -> pd.DataFrame:
 
 def findings(power: Power) -> list[list[str]]:
     """For each test, a heading and its lines."""
-    needed, own, found = samples(power), _own(power), []
+    needed, own, found = samples(power), _own(power).query("asked"), []
     for target, assumed in power.assumptions.items():
         if (curve := own.loc[own["test"] == target.name]).empty:
             continue
+        row = curve.loc[(curve["subjects"] - _PUBLISHED_SAMPLE).abs().idxmin()]
         of = " for CS+ less CS-" * bool(target.axis)
-        lines = [target.name, f"dz = {curve['effect'].iloc[0]:.2f}{of} ({assumed.note})"]
-        asked = curve.query("asked")
-        if assumed.dz == 0:
-            row = asked.loc[(asked["subjects"] - 74).abs().idxmin()]
+        lines = [target.name, f"dz = {row['effect']:.2f}{of}, {assumed.note}"]
+        if row["effect"]:
+            goals = needed.loc[needed["test"] == target.name].to_dict("records")
+            lines += [_sample_words(goal, bounded=row["effect_low"] > 0) for goal in goals]
+        else:
             lines.append(
                 f"rejects in {row['power']:.1%} of cohorts of {row['subjects']} "
-                f"({row['low']:.1%} to {row['high']:.1%}); it should in {ALPHA:.0%}"
+                f"({row['low']:.1%} to {row['high']:.1%}), and should in {ALPHA:.0%}"
             )
-        for row in needed.loc[needed["test"] == target.name].to_dict("records") * bool(
-            assumed.dz != 0
-        ):
-            size, low, high = (
-                f"over {row['largest_tried']}" if math.isnan(row[name]) else f"{row[name]:.0f}"
-                for name in ("subjects", "low", "high")
-            )
-            lines.append(f"{row['power']:.0%} power: {size} participants ({low} to {high})")
         found.append(lines)
     return found
+
+
+def _sample_words(goal: dict, bounded: bool) -> str:
+    size, low, high = (
+        f"over {goal['largest_tried']}" if math.isnan(goal[name]) else f"{goal[name]:.0f}"
+        for name in ("subjects", "low", "high")
+    )
+    span = f"{low} to {high}" if bounded else f"{low} or more, since the effect may be zero"
+    return f"{goal['power']:.0%} power: {size} participants ({span})"
 
 
 def cautions(power: Power) -> list[str]:
     sources = {assumed.source for assumed in power.assumptions.values()}
     virtual = (
-        "The virtual participants' own effects are no measurement, and real people are noisier. "
+        "The virtual participants' own effects are no measurement: real ones may be far smaller. "
         "Give --dz or --pilot before you plan on them."
     )
     return [
