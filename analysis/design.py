@@ -62,6 +62,8 @@ class Design:
     simulated: bool = False
     matrices: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The user's own models, by name, as `read_matrix` gives them."""
+    sizes_rated: bool = False
+    """The stimuli are circles, whose size people rate."""
     choices: Task | None = None
     agents: Callable[[Task, Errors], Sequence[Any]] | None = None
     """Lets agents play a task of choices. They live above this layer, so the command gives it."""

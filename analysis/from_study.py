@@ -87,6 +87,7 @@ def study_design(study: Study) -> Design:
         regions=stimuli.about.regions,
         pictures={name: stimuli.files[name] for name in stimuli.about.stimuli},
         pictures_digest=stimuli.digest,
+        sizes_rated=protocol.source.kind == "circles",
     )
     design = replace(design, matrices=read_matrices(settings.custom.models, study.root, design))
     return _with_compared_phases(design, study)

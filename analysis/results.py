@@ -39,8 +39,8 @@ def analyse(
     steps = [
         step
         for step in STEPS
-        if step.applies(space.design, space.settings_of(step))
-        and (step.name == "errors" or not space.design.choices)
+        if step.of_choices == bool(space.design.choices)
+        and step.applies(space.design, space.settings_of(step))
         and (step.signal != "gaze" or space.design.phases or not step.screened)
         and any(step.signal in p.signals for p in dataset.participants)
     ]
@@ -83,7 +83,8 @@ def _not_applicable(dataset: Dataset, space: Workspace, running: list[str]) -> l
     published = Design(regions={"eyes": (0, 0, 1, 1)})
     reasons: dict[str, list[str]] = {}
     for step in STEPS:
-        if step.name not in running and step.applies(published, space.settings_of(step)):
+        usual = not step.of_choices and step.applies(published, space.settings_of(step))
+        if usual and step.name not in running:
             recorded = any(step.signal in p.signals for p in dataset.participants)
             signal = "gaze" if step.signal == "gaze" else "skin conductance"
             why = (

@@ -118,5 +118,7 @@ class Step:
     """If not, it sees everyone and every run, whatever the exclusion rules say."""
     settings: str = ""
     """The field of `Analysis` that it is given, if not the one named like it."""
+    of_choices: bool = False
+    """It is for choice tasks. All others are for conditioning."""
     inputs: Callable[[Design], Any] = lambda _: None
     """Whatever else of the design, as JSON, should make it run again."""

@@ -18,10 +18,13 @@ MarkerCode = Annotated[int, Field(ge=1, le=255)]
 
 class Screen(Settings):
     width_px: PositiveInt = 1600
+    """The monitor's native width in pixels."""
     height_px: PositiveInt = 1200
+    """Its native height in pixels."""
     width_cm: PositiveFloat = 40.7
     """Of the lit area. Measure it: picture sizes and degrees depend on it."""
     height_cm: PositiveFloat = 30.6
+    """Of the lit area."""
     distance_cm: PositiveFloat = 50.0
     """From the eye to the screen's centre."""
     refresh_hz: float = Field(default=60.0, ge=30, le=500)
@@ -57,9 +60,11 @@ class Tracker(Settings):
     max_error_deg: PositiveFloat = 0.5
     """A validation with a larger mean error prompts a repeat."""
     saccade_velocity_deg_s: PositiveFloat = 30.0
-    """This and the next two are the tracker's saccade thresholds."""
+    """The tracker's velocity threshold for saccades."""
     saccade_acceleration_deg_s2: PositiveFloat = 8000.0
+    """Its acceleration threshold."""
     saccade_motion_deg: float = Field(default=0.1, ge=0)
+    """Its motion threshold."""
 
 
 class Port(Settings):
@@ -81,11 +86,17 @@ class Markers(Settings):
     hold_ms: float = Field(default=10.0, ge=1, le=40)
     """How long a marker stays on the lines. It must span several samples of the recorder."""
     rating: MarkerCode = 2
+    """Sent when a rating is confirmed."""
     cross: MarkerCode = 4
+    """Sent when the fixation cross appears."""
     onset: MarkerCode = 8
+    """Sent when a picture appears."""
     shock: MarkerCode = 16
+    """Sent with a shock or sound. It is only a marker, and fires nothing."""
     oddball: MarkerCode = 32
+    """Sent in place of onset when the picture is the oddball."""
     run_start: MarkerCode = 64
+    """Sent when a run starts."""
 
     @property
     def codes(self) -> dict[str, int]:
@@ -139,8 +150,11 @@ class Keys(Settings):
     respond: str = "space"
     """For the oddball, and to leave an instruction."""
     left: str = "left"
+    """Moves a scale's marker to the left."""
     right: str = "right"
+    """Moves it to the right."""
     confirm: str = "up"
+    """Confirms the answer."""
     stop: str = "backspace"
     """Disarms the stimulator and pauses, on every screen."""
     scanner: str = "5"

@@ -61,6 +61,6 @@ STEP = Step(
     _participant,
     _group,
     _sections,
-    applies=lambda design, _: design.choices is not None,
+    of_choices=True,
     inputs=lambda design: design.choices and design.choices.model_dump(mode="json"),
 )

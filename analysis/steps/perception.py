@@ -16,10 +16,6 @@ from ..store import Tables
 _PREFIX = "perception_"
 
 
-def _applies(design: Design, settings: Perception) -> bool:
-    return any(name.startswith("circle-") for name in design.pictures)
-
-
 def _participant(participant: Participant, design: Design, settings: Perception) -> Tables:
     assert participant.session
     info, events = participant.session.info, participant.session.events
@@ -68,4 +64,12 @@ def _sections(result: Result, design: Design, settings: Perception) -> Sequence[
     return sections(result, _PREFIX)
 
 
-STEP = Step("perception", None, _participant, _group, _sections, applies=_applies, headlines=2)
+STEP = Step(
+    "perception",
+    None,
+    _participant,
+    _group,
+    _sections,
+    applies=lambda design, _: design.sizes_rated,
+    headlines=2,
+)
