@@ -77,7 +77,7 @@ class Course:
         self._rated = {
             phase: (events["phase"] == phase) & events["rated"] for phase in design.phases
         }
-        phase = pd.Index(design.phases).get_indexer(events["phase"])
+        phase = pd.Index(design.phases).get_indexer(events["phase"].to_numpy())
         self._viewed = np.flatnonzero((events["trial_type"] == "stimulus") & (phase >= 0))
         self._phase = phase[self._viewed]
         runs = events["run"].to_numpy()[self._viewed]
@@ -166,8 +166,10 @@ class Course:
         for index in np.flatnonzero(self._stimulus != NO_STIMULUS):
             size = sizes[self._stimulus[index]]
             found[index] = person.see(size)[1]
-            if size in (plus, minus):
-                person.learn(size, self._shocked[index] if size == plus else -1)
+            if size == plus:
+                person.learn(size, self._shocked[index])
+            elif size == minus:
+                person.learn(size, -1)
         return found
 
     def _by_condition(self, condition: np.ndarray, values: np.ndarray) -> np.ndarray:

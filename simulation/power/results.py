@@ -41,7 +41,7 @@ def save(power: Power, out: Path) -> list[Path]:
     }
     files = [out / save_table(out, name, t.round(4), simulated=True) for name, t in tables.items()]
     draw = partial(_draw, own=own, against_trials=against_trials, trials=power.setup.trials)
-    width = max(2.3 * own["test"].nunique(), 4.5)
+    width = max(2.3 * len(set(own["test"])), 4.5)
     for for_paper in (False, True):
         for ending, data in draw_chart(Chart("power", "", draw, 5, width, for_paper), True).items():
             files.append(out / f"power.{ending}")
