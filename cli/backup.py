@@ -26,9 +26,9 @@ def command(
 
     The copy is a study itself: to restore it, copy it back.
     """
-    from ..experiment.conduct import holding
     from ..records.backup import Backup
     from ..records.backup_folder import rig_backup
+    from ..records.locks import holding
     from ..records.study import Study
 
     opened = Study.open(study)
@@ -46,9 +46,9 @@ def command(
 
 def back_up_new(study: "Study", subjects: Collection[str], remind: bool = False) -> None:
     """After a command has added data. Whatever goes wrong here, that command's outcome stands."""
-    from ..experiment.conduct import holding
     from ..records.backup import Backup
     from ..records.backup_folder import rig_backup
+    from ..records.locks import holding
 
     try:
         if folder := rig_backup(study):

@@ -8,11 +8,12 @@ def command(study: StudyFolder, subject: Subject, session: SessionNumber = 1) ->
     """Fetch missing tracker files, and write a session's BIDS files again."""
     from contextlib import closing, nullcontext
 
-    from ..experiment.conduct import Booking, holding
+    from ..experiment.conduct import Booking
     from ..experiment.recording import try_fetch, unfetched
     from ..hardware.devices import holding_rig
     from ..records.header import Header
     from ..records.journal import read_journal
+    from ..records.locks import holding
     from ..records.study import Study
     from .backup import back_up_new
     from .session import save

@@ -7,7 +7,6 @@ from pathlib import Path
 import typer
 
 from ..configs.errors import InputError
-from ..experiment.conduct import holding
 from ..records.derive import derive_bids
 from ..records.import_eda import (
     SignalOptions,
@@ -18,6 +17,7 @@ from ..records.import_eda import (
     store,
     stretches_of,
 )
+from ..records.locks import holding
 from ..records.session import Session
 from ..records.study import Study
 from .backup import back_up_new

@@ -12,13 +12,13 @@ from .. import __version__
 from ..configs.errors import InputError
 from ..configs.rig import Rig
 from ..configs.study import preset
-from ..experiment.conduct import holding
 from ..records.allocation import record_allocation
 from ..records.files import write_text
 from ..records.import_design import ImportOptions, distinct
 from ..records.import_eda import SignalOptions, read_conductance
 from ..records.import_session import Newcomer, owner, time_by_markers, write_session
 from ..records.import_study import STIMULI, ForeignStudy, read_foreign, study_settings
+from ..records.locks import holding
 from ..records.new_study import create_study, describe
 from ..records.originals import keep
 from ..records.participants import update_participants

@@ -5,10 +5,11 @@ from contextlib import ExitStack, closing, suppress
 
 from ..analysis.verdict import verdict
 from ..configs.errors import Aborted, InputError
-from ..experiment.conduct import Booking, OpenDevices, conduct, holding
+from ..experiment.conduct import Booking, OpenDevices, conduct
 from ..experiment.operator import Terminal
 from ..records.derive import derive_bids
 from ..records.journal import Journal, read_journal
+from ..records.locks import holding
 from ..records.participants import update_participants
 from ..records.session import Session
 from ..records.study import Study

@@ -21,9 +21,9 @@ def command(
 
     It lists what will go, and asks first. Only a record that the ID withdrew is kept.
     """
-    from ..experiment.conduct import holding
     from ..records.backup import backing_up
     from ..records.backup_folder import is_backup_of, known_backups
+    from ..records.locks import holding
     from ..records.session import Session
     from ..records.study import Study
     from ..records.withdrawal import Withdrawal, is_finished, known_subject

@@ -1,12 +1,10 @@
 """One session from the first check to the saved files, new or resumed."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-
-from filelock import FileLock, Timeout
 
 from .. import __version__
 from ..configs.differences import differences
@@ -65,19 +63,6 @@ class Booking:
     def seed(self) -> int:
         identity = f"{self.study.settings.seed} {self.salt} {self.session.stem}"
         return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:6])
-
-
-@contextmanager
-def holding(session: Session) -> Iterator[None]:
-    """Keeps a second process away from the participant. The system lets go if this one dies."""
-    lock = session.root / "sourcedata" / ".locks" / f"{session.subject.lower()}.lock"
-    try:
-        held = FileLock(lock).acquire(timeout=0)
-    except Timeout:
-        cause = f"another feargen is working with participant {session.subject}"
-        raise InputError(cause, "Let it finish, or close it.") from None
-    with held:
-        yield
 
 
 def conduct(

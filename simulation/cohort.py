@@ -8,12 +8,13 @@ from ..analysis.parallel import Progress, map_in_parallel, no_progress
 from ..configs.errors import InputError
 from ..configs.study import preset
 from ..experiment.checks import require_playable
-from ..experiment.conduct import Booking, conduct, holding
+from ..experiment.conduct import Booking, conduct
 from ..experiment.operator import OperatorView
 from ..records.allocation import allocate, read_allocation
 from ..records.derive import derive_bids
 from ..records.header import Header
 from ..records.journal import read_journal
+from ..records.locks import holding
 from ..records.new_study import create_study, describe
 from ..records.participants import update_participants
 from ..records.study import Study

@@ -8,8 +8,8 @@ from labs import brief_study, contents, foreign_files, recorded_study, set_backu
 from studies import HEADLESS, edit, short_study
 
 from feargen.configs.errors import DeviceError
-from feargen.experiment.conduct import holding
 from feargen.records import backup as module
+from feargen.records.locks import holding
 from feargen.records.study import Study
 
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from signal_files import digital_lines, pulses, write_acq, write_brainvision
 
-from feargen.experiment.conduct import holding
 from feargen.records.aligned_eda import read_eda
 from feargen.records.import_eda import stretches_of
+from feargen.records.locks import holding
 from feargen.records.signal_channels import event_table
 from feargen.records.signal_clock import find_markers
 from feargen.records.study import Study

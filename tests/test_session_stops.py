@@ -6,10 +6,10 @@ from kills import kill_until_complete
 from scripted import at_scene, is_warning, kinds, press
 from studies import HEADLESS, assert_sound, edit, rehearsed, short_study, witnessed_shocks
 
-from feargen.experiment.conduct import holding
 from feargen.hardware.interfaces import KeyPress
 from feargen.hardware.simulated import SimulatedPort, SimulatedStimulator
 from feargen.records.journal import Journal
+from feargen.records.locks import holding
 from feargen.simulation.seat import Seat
 
 

@@ -19,8 +19,9 @@ from studies import edit
 from feargen.analysis.from_study import from_study
 from feargen.cli.session import run_session
 from feargen.configs.errors import InputError
-from feargen.experiment.conduct import Booking, holding
+from feargen.experiment.conduct import Booking
 from feargen.records.allocation import read_allocation
+from feargen.records.locks import holding
 from feargen.records.originals import keep
 from feargen.records.study import Study
 from feargen.records.tables import read_table
