@@ -19,7 +19,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import __version__
-from ..records.files import replacing
+from ..records.files import replacing, sha256
 from .parallel import Item, Progress, map_in_parallel, no_progress
 
 Tables = dict[str, Any]
@@ -36,8 +36,7 @@ def digest(value: Any) -> str:
 
 def file_digest(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256(path)
     except OSError:
         return "unreadable"
 

@@ -28,14 +28,16 @@ def command(
     Only what a changed file or setting touches is computed again.
     """
     from ..analysis.from_study import from_study
+    from ..records.locks import analysing
     from ..records.study import Study
     from ..simulation.agents import beside_people
 
     study = study.resolve() if cluster else study  # Workers start in folders of their own.
-    dataset, space = from_study(Study.open(study))
-    space = replace(space, design=replace(space.design, agents=beside_people))
-    with workers(cluster, jobs, space.out):
-        analyse_and_print(dataset, space, only, jobs)
+    with analysing(opened := Study.open(study)):
+        dataset, space = from_study(opened)
+        space = replace(space, design=replace(space.design, agents=beside_people))
+        with workers(cluster, jobs, space.out):
+            analyse_and_print(dataset, space, only, jobs)
 
 
 def analyse_and_print(

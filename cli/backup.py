@@ -21,6 +21,10 @@ def command(
     verify: Annotated[
         bool, typer.Option("--verify", help="Only compare the backup with the study.")
     ] = False,
+    take_over: Annotated[
+        bool,
+        typer.Option("--take-over", help="This folder replaces the one the backup was made from."),
+    ] = False,
 ) -> None:
     """Copy a study to a second folder, and verify every file of the copy.
 
@@ -28,7 +32,6 @@ def command(
     """
     from ..records.backup import Backup
     from ..records.backup_folder import rig_backup
-    from ..records.locks import holding
     from ..records.study import Study
 
     opened = Study.open(study)
@@ -38,7 +41,7 @@ def command(
         remedy = "Name a folder on another drive there, or with --to."
         raise InputError("no folder is set", remedy, opened.rig_file, "backup")
     backup = Backup(opened, folder)
-    backup.verify() if verify else backup.update(holding)
+    backup.verify() if verify else backup.update(take_over=take_over)
     _report(backup)
     if backup.problems:
         raise typer.Exit(1)
@@ -48,13 +51,12 @@ def back_up_new(study: "Study", subjects: Collection[str], remind: bool = False)
     """After a command has added data. Whatever goes wrong here, that command's outcome stands."""
     from ..records.backup import Backup
     from ..records.backup_folder import rig_backup
-    from ..records.locks import holding
 
     try:
         if folder := rig_backup(study):
             print(f"Backing up to {folder}", flush=True)
             backup = Backup(study, folder)
-            backup.update(holding, subjects)
+            backup.update(subjects)
             _report(backup)
         elif remind:
             print(f"! {NONE_SET}")

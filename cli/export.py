@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .common import StudyFolder, option
+from .common import StudyFolder, option, progress
 
 
 def command(
@@ -20,7 +20,13 @@ def command(
     ] = False,
 ) -> None:
     """Write a BIDS data set for sharing, without dates, notes or the devices' own files."""
+    from ..analysis.export import export_study
     from ..records.study import Study
-    from .export_study import export_study
 
-    export_study(Study.open(study), out, column or (), pictures, keep_ids)
+    notes = export_study(Study.open(study), out, column or (), pictures, keep_ids, progress)
+    shared = Study(out.resolve())
+    people = len({session.subject for session in shared.sessions()})
+    print(f"Participants exported to {shared.root}: {people}{' (SIMULATED)' * shared.simulated}")
+    for note in notes:
+        print(f"Note: {note}")
+    print("Before you share it, add Name, Authors and License to dataset_description.json.")

@@ -5,8 +5,8 @@ import typer
 
 from ..configs.errors import InputError
 from ..records.reading import ReadingOptions
-from .common import StudyFolder, option
-from .reading import Channel, Markers, Rate, with_reading_options
+from .common import StudyFolder, option, progress
+from .reading import Channel, Markers, Rate, print_notes, with_reading_options
 
 
 def _items(typed: list[str] | str | None) -> list[str]:
@@ -66,6 +66,7 @@ def command(
 
     With --cs-plus, build a study from another program's gaze files and recordings.
     """
+    from ..analysis.importing import Display, import_study
     from ..records.import_design import ImportOptions
     from ..records.import_eda import SignalOptions
     from ..records.import_files import sort_files
@@ -73,7 +74,6 @@ def command(
     from ..records.study import Study
     from .backup import back_up_new
     from .import_recordings import import_recordings
-    from .import_study import Display, import_study
 
     tables = [path for path in (cs_plus, ratings, reading.trials) if path]
     gaze, signals = sort_files(files, tables, study, cs_plus is None, bool(channel or rate))
@@ -99,7 +99,13 @@ def command(
     )
     display = Display(picture, pictures, screen_cm)
     try:
-        import_study(study, session or 1, gaze, signals, reading, options, how, display)
+        new = import_study(
+            study, session or 1, gaze, signals, reading, options, how, display, progress
+        )
     finally:
         strike_withdrawn(Study(study))
+    print_notes(new.notes)
+    print(f"Participants imported: {len(new.people)}{' (SIMULATED)' * new.simulated}")
+    print(f"Round the circle: {', '.join(new.order)}\nPhases: {', '.join(new.phases)}")
+    print(f"Analyse them with: feargen analyze {study}")
     back_up_new(Study(study), ())

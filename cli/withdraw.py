@@ -1,5 +1,5 @@
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,29 +21,33 @@ def command(
 
     It lists what will go, and asks first. Only a record that the ID withdrew is kept.
     """
-    from ..records.backup import backing_up
-    from ..records.backup_folder import is_backup_of, known_backups
-    from ..records.locks import holding
+    from ..records import locks
+    from ..records.backup_folder import is_backup_of, known_backups, other_home
     from ..records.session import Session
     from ..records.study import Study
     from ..records.withdrawal import Withdrawal, is_finished, known_subject
 
     opened = Study.open(study)
     subject = known_subject(opened, subject)
-    with ExitStack() as stack:
-        stack.enter_context(backing_up(opened))
+    with locks.backing_up(opened), locks.analysing(opened), locks.holding(Session(study, subject)):
         # Anybody's session would write the shared tables, and then the backup.
-        locked = {path.stem for path in study.glob("sourcedata/.locks/*.lock")}
-        for name in locked | {subject.lower()}:
-            stack.enter_context(holding(Session(study, name)))
-        backups = known_backups(opened)
-        reached = [folder for folder in backups if is_backup_of(opened, folder)]
-        plans = [Withdrawal.plan(Study(root), subject) for root in (study, *reached)]
-        missed = {folder: "could not be reached" for folder in backups if folder not in reached}
+        locks.require_nobody_held(opened, but=subject)
+        plans, missed = [Withdrawal.plan(opened, subject)], {}
+        for folder in known_backups(opened):
+            catch_up = f"feargen backup {study} --to {folder}"
+            if not is_backup_of(opened, folder):
+                missed[folder] = f"could not be reached. This finishes the job: {catch_up}"
+            elif not (home := other_home(opened, folder)):
+                plans.append(Withdrawal.plan(Study(folder), subject))
+            elif subject in {session.subject for session in Study(folder).sessions()}:
+                missed[folder] = (
+                    f"was made from {home}, so withdraw them there. "
+                    f"Or, if this study replaces that one: {catch_up} --take-over"
+                )
         for plan in plans:
             _list(plan)
         for folder in missed:
-            print(f"The backup in {folder} cannot be reached now.")
+            print(f"The backup in {folder} stays as it is.")
         if not yes:
             _confirm(subject)
         try:
@@ -55,15 +59,14 @@ def command(
             try:
                 plan.carry_out()
             except (InputError, OSError) as error:
-                missed[plan.study.root] = f"could not be changed ({error})"
+                missed[plan.study.root] = f"could not be changed ({error}). Repeat the command."
 
     print(f"Participant {subject} is withdrawn. For new results: feargen analyze {study}")
     if left := sum(len(plan.left) for plan in plans):
         print(f"! Look through what is listed as kept ({left}): it may hold data of theirs.")
     print("Exports, other copies, and the files on the tracker and recorder are yours to delete.")
     for folder, why in missed.items():
-        print(f"! The backup in {folder} {why}, so it may still hold their data.")
-        print(f"  The next backup finishes the job: feargen backup {study} --to {folder}")
+        print(f"! The backup in {folder} may still hold their data.\n  It {why}")
     if missed:
         raise typer.Exit(1)
 

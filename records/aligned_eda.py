@@ -61,7 +61,7 @@ def write_run_eda(session: Session, info: SessionInfo, runs: pd.DataFrame) -> No
 
 def _files(session: Session, phase: str, run: int) -> tuple[Path, Path]:
     path = session.run_file(phase, run, "recording-eda_physio.tsv.gz")
-    return path, path.with_suffix("").with_suffix(".json")
+    return path, bids.sidecar_of(path)
 
 
 def read_eda(session: Session) -> pd.DataFrame:

@@ -1,8 +1,6 @@
 """Who gets which CS+ and group: allocation.tsv, in shuffled blocks that hold each pairing once."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 
 from ..configs.errors import InputError
 from .files import write_table
+from .journal import first_record
 from .study import Study
 from .tables import read_table
 
@@ -66,11 +65,11 @@ def _cell(row: dict) -> Cell:
 def _require_as_recorded(study: Study, cells: dict[str, Cell]) -> None:
     """A spreadsheet turns 01 into 1, and that participant's next session would change CS+."""
     for session in study.sessions():
-        with suppress(OSError, ValueError, KeyError), session.journal.open("rb") as journal:
-            if (used := _cell(json.loads(journal.readline()))) != cells.get(session.subject):
-                cause = f"no row gives participant {session.subject} their {' '.join(used).strip()}"
-                remedy = "Restore it, with any leading zeros in the name."
-                raise InputError(cause, remedy, study.allocation_file)
+        header = first_record(session.journal)
+        if "group" in header and (used := _cell(header)) != cells.get(session.subject):
+            cause = f"no row gives participant {session.subject} their {' '.join(used).strip()}"
+            remedy = "Restore it, with any leading zeros in the name."
+            raise InputError(cause, remedy, study.allocation_file)
 
 
 def record_allocation(study: Study, subject: str, cs_plus: str) -> None:

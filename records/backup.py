@@ -1,5 +1,6 @@
 """Copying a study to a second folder, which loses nothing whatever happened to the original."""
 
+import errno
 import gzip
 import json
 import os
@@ -8,12 +9,11 @@ import shutil
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from ..configs.errors import InputError
 from ..configs.rig import Rig
@@ -31,12 +31,12 @@ from .backup_folder import (
 )
 from .files import replacing, sha256
 from .folders import overlap, owner_of, recorded_files
+from .locks import backing_up, holding
 from .participants import read_participants
 from .session import Session
 from .study import Study
 from .withdrawal import Withdrawal, is_finished
 
-Holding = Callable[[Session], AbstractContextManager]
 _OUTSIDE_STIMULI = "stimuli/from-outside"
 _ALIGNED = re.compile(r"/eda/[^/]*(\.parquet|-alignment\.tsv)$|_recording-eda_physio\.")
 """What `import --replace` rewrites or takes away."""
@@ -53,13 +53,6 @@ _READERS: dict[str, Callable[[Path], object]] = {
 }
 
 
-def backing_up(study: Study) -> AbstractContextManager:
-    try:
-        return FileLock(study.root / ".backup.lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError("a backup or withdrawal is under way", "Let it finish.") from None
-
-
 @dataclass
 class Backup:
     study: Study
@@ -70,9 +63,9 @@ class Backup:
     problems: list[str] = field(default_factory=list)
     _checksums: dict[str, str] = field(default_factory=dict)
 
-    def update(self, holding: Holding, only: Collection[str] | None = None) -> None:
-        """Participants other than `only` are caught up on, but their copies are not read again."""
-        require_suitable(self.study, self.folder)
+    def update(self, only: Collection[str] | None = None, take_over: bool = False) -> None:
+        """With `only`, all is caught up on, but only their copies and the settings are reread."""
+        require_suitable(self.study, self.folder, take_over)
         with backing_up(self.study):
             self._require_withdrawn_here()
             claim(self.study, self.folder)
@@ -87,14 +80,14 @@ class Backup:
                         except InputError as error:
                             self.problems.append(f"Left out, as {error.cause}.")
                             continue
-                        self._update_all(files, only is None or subject in (None, *only))
+                        self._update_all(files, only is None or subject in only)
             finally:
                 write_checksums(self.folder, self._checksums)
 
     def verify(self) -> None:
         """Changes nothing."""
-        require_suitable(self.study, self.folder)
-        if not is_backup_of(self.study, self.folder):
+        if overlap(self.folder, self.study.root) or not is_backup_of(self.study, self.folder):
+            require_suitable(self.study, self.folder)
             raise InputError("holds no backup yet", "Leave out --verify.", self.folder)
         self._checksums = read_checksums(self.folder)
         self.problems += [f"Still holds data of {s}, who withdrew." for s in self._unerased()]
@@ -134,14 +127,14 @@ class Backup:
         """By participant and name, raw data first. Includes what only the backup still has."""
         root, gone = self.study.root, self.study.withdrawn
         files = {name: root / name for name in self._checksums}
-        files |= {path.relative_to(root).as_posix(): path for path in recorded_files(root)}
+        for path in recorded_files(root, but=self.folder):
+            files[path.relative_to(root).as_posix()] = path
         files |= {f"{_OUTSIDE_STIMULI}/{path.name}": path for path in self._outside_stimuli()}
+        own = (REGISTER, f"{self.study.withdrawals.relative_to(root).as_posix()}/")
         found: dict[str | None, dict[str, Path]] = defaultdict(dict, {None: {}})
         for name in sorted(files, key=lambda name: (not _is_raw(name), name)):
-            subject, path = owner_of(PurePosixPath(name)), files[name]
-            own = name == REGISTER or path.parent == self.study.withdrawals
-            if subject not in gone and not own and not overlap(path, self.folder):
-                found[subject][name] = path
+            if (subject := owner_of(PurePosixPath(name))) not in gone and not name.startswith(own):
+                found[subject][name] = files[name]
         return found
 
     def _outside_stimuli(self) -> list[Path]:
@@ -150,33 +143,49 @@ class Backup:
         except InputError:  # Faulty settings must not keep the data from being copied.
             return []
         inside = folder.resolve().is_relative_to(self.study.root.resolve())
-        return [] if inside else [*folder.glob("*.png"), *folder.glob("set.toml")]
+        return (
+            []
+            if inside or overlap(folder, self.folder)
+            else [*folder.glob("*.png"), *folder.glob("set.toml")]
+        )
 
     def _update_all(self, files: dict[str, Path], thorough: bool) -> None:
         before, sound = len(self.problems), True
         for name, original in files.items():
-            copy = self.folder / name
-            if original.exists():
-                if thorough or name not in self._checksums or not _look_alike(original, copy):
+            try:
+                if not original.exists():
+                    self._follow_loss(name, files)
+                elif thorough or name in _READERS or not self._looks_current(name, original):
                     self._update(name, original, sound or not name.startswith("sub-"))
-            elif not copy.exists():
-                self.problems.append(f"{name} is neither in the study nor in the backup.")
-                self._checksums.pop(name, None)
-            elif _ALIGNED.search(name) and _realigned(files):
-                self._set_aside(name, copy)
-                copy.unlink()
-                del self._checksums[name]
-            else:
-                self._miss(name)
+            except OSError as error:
+                # One file that is open elsewhere, or whose path is too long, holds up no other.
+                if error.errno == errno.ENOSPC or not self.folder.is_dir():
+                    raise
+                self.problems.append(f"{name} could not be copied ({error.strerror}).")
             sound &= not _is_raw(name) or len(self.problems) == before
+
+    def _looks_current(self, name: str, original: Path) -> bool:
+        with suppress(FileNotFoundError):
+            a, b = original.stat(), (self.folder / name).stat()
+            alike = a.st_size == b.st_size and abs(a.st_mtime - b.st_mtime) <= _COARSEST_CLOCK_S
+            return alike and name in self._checksums
+        return False
+
+    def _follow_loss(self, name: str, files: dict[str, Path]) -> None:
+        copy = self.folder / name
+        if not copy.exists():
+            self.problems.append(f"{name} is neither in the study nor in the backup.")
+            self._checksums.pop(name, None)
+        elif _ALIGNED.search(name) and _realigned(files):
+            self._set_aside(name, copy)
+            copy.unlink()
+            del self._checksums[name]
+        else:
+            self._miss(name)
 
     def _update(self, name: str, original: Path, raw_is_sound: bool) -> None:
         copy, recorded = self.folder / name, self._checksums.get(name)
-        try:
-            wanted = sha256(original)
-        except OSError as error:
-            self.problems.append(f"{name} cannot be read in the study ({error.strerror}).")
-            return
+        wanted = sha256(original)
         if (found := copy.exists() and sha256(copy)) != wanted:
             if found and wanted == recorded:
                 self.notes.append(f"{name} was damaged in the backup, and is copied again.")
@@ -188,6 +197,10 @@ class Backup:
                 self._set_aside(name, copy)
             _copy(original, copy, wanted)
             self.copied += 1
+        elif (times := original.stat()).st_mtime_ns != copy.stat().st_mtime_ns:
+            # After a restore or a change of the clocks, it would be read again every time.
+            with suppress(OSError):
+                os.utime(copy, ns=(times.st_atime_ns, times.st_mtime_ns))
         self._checksums[name] = wanted
         self.verified += 1
 
@@ -233,13 +246,6 @@ def _doubt(name: str, original: Path, copy: Path, raw_is_sound: bool) -> str:
 def _begins_with(whole: Path, start: Path) -> bool:
     with whole.open("rb") as a, start.open("rb") as b:
         return all(a.read(len(block)) == block for block in iter(lambda: b.read(1 << 20), b""))
-
-
-def _look_alike(original: Path, copy: Path) -> bool:
-    if not copy.exists():
-        return False
-    a, b = original.stat(), copy.stat()
-    return a.st_size == b.st_size and abs(a.st_mtime - b.st_mtime) <= _COARSEST_CLOCK_S
 
 
 def _copy(original: Path, copy: Path, checksum: str) -> None:

@@ -1,19 +1,24 @@
 """A folder that holds a study's backup: whose it is, and the checksums of its files."""
 
 import json
+import socket
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..configs.errors import InputError
 from .files import write_text
 from .folders import overlap
+from .journal import first_record
 from .study import Study
 
 REGISTER = "sourcedata/backups.json"
 """Names the study, so that its backups can be told from another's, and lists them."""
 CHECKSUMS = ".sha256sums"
 EARLIER = ".earlier"
+HOME = ".made-from"
+"""In a backup, the one folder that may change it. A copy of the study has the register too."""
 
 
 def rig_backup(study: Study) -> Path | None:
@@ -33,17 +38,33 @@ def known_backups(study: Study) -> list[Path]:
 
 
 def is_backup_of(study: Study, folder: Path) -> bool:
+    """Or of a copy of it; `other_home` tells which."""
     with suppress(OSError):
-        name = _register(study.root).get("study")
-        if name and name == _register(folder).get("study"):
+        if name := _register(folder).get("study"):
             # A study that began as a copy of another has its name, but not its sessions.
-            ours, theirs = _beginnings(study), _beginnings(Study(folder))
-            same = [ours[stem] == theirs[stem] for stem in ours.keys() & theirs.keys()]
-            return any(same) or not same
+            unlike = False
+            for session in study.sessions():
+                journals = (session.journal, replace(session, root=folder).journal)
+                ours, theirs = (first_record(path).get("started") for path in journals)
+                if ours and ours == theirs:
+                    return True
+                unlike |= bool(ours and theirs)
+            return name == _register(study.root).get("study") and not unlike
     return False
 
 
-def require_suitable(study: Study, folder: Path) -> None:
+def other_home(study: Study, folder: Path) -> str:
+    """Where the backup was made from, unless from this very folder, under whatever name."""
+    then, now = _home(folder), _place(study)
+    if not then:
+        return "an unknown folder"
+    if then["computer"] != now["computer"]:
+        return f"{then['folder']} on {then['computer'] or 'the network'}"
+    renamed = then["identity"] == now["identity"] != ""
+    return "" if renamed or then["folder"] == now["folder"] else then["folder"]
+
+
+def require_suitable(study: Study, folder: Path, take_over: bool = False) -> None:
     remedy = "Name a new folder on another drive."
     if overlap(folder, study.root):
         raise InputError("a backup cannot lie in its study, or the study in it", remedy, folder)
@@ -52,22 +73,34 @@ def require_suitable(study: Study, folder: Path) -> None:
         raise InputError(cause, "Connect the drive, or make that folder.", folder)
     if folder.is_file():
         raise InputError("is a file", remedy, folder)
-    if folder.exists() and not is_backup_of(study, folder):
-        if Study(folder).settings_file.exists() or (folder / REGISTER).exists():
-            raise InputError("holds another study", remedy, folder)
-        # A first backup that was cut off at once leaves an empty folder behind.
-        if any(path.is_file() and path.name[0] != "." for path in folder.rglob("*")):
-            raise InputError("is neither empty nor a backup of this study", remedy, folder)
+    if is_backup_of(study, folder):
+        if not (_home(folder) or (folder / CHECKSUMS).exists()):
+            raise InputError("holds another study, which began as a copy", remedy, folder)
+        if (home := other_home(study, folder)) and not (take_over or _has_moved(study, folder)):
+            remedy = "Give each copy of a study a backup of its own. If this one replaces that: "
+            remedy += f"feargen backup {study.root} --to {folder} --take-over"
+            raise InputError(f"is the backup of the study in {home}", remedy, folder)
+    elif Study(folder).settings_file.exists() or (folder / REGISTER).exists():
+        raise InputError("holds another study", remedy, folder)
+    # A first backup that was cut off at once leaves an empty folder behind.
+    elif any(path.is_file() and path.name[0] != "." for path in folder.rglob("*")):
+        raise InputError("is neither empty nor a backup of this study", remedy, folder)
 
 
 def claim(study: Study, folder: Path) -> None:
     """Before any data go there, so that a withdrawal will find them."""
-    register = {"study": uuid.uuid4().hex, "folders": []} | _register(study.root)
-    register["folders"] = list(dict.fromkeys([*register["folders"], str(folder)]))
+    ours, theirs = _register(study.root), _register(folder)
+    folders = [*ours.get("folders", []), *theirs.get("folders", []), str(folder)]
+    register = {"study": uuid.uuid4().hex} | theirs | ours | {"folders": [*dict.fromkeys(folders)]}
     folder.mkdir(exist_ok=True)
-    for root in (study.root, folder):
-        if _register(root) != register:
-            write_text(root / REGISTER, json.dumps(register, indent=2) + "\n", durable=True)
+    for path, content in (
+        (study.root / REGISTER, register),
+        (folder / HOME, _place(study)),
+        (folder / REGISTER, register),
+    ):
+        text = json.dumps(content, indent=2) + "\n"
+        if not path.exists() or path.read_bytes() != text.encode():
+            write_text(path, text, durable=True)
 
 
 def read_checksums(folder: Path) -> dict[str, str]:
@@ -82,20 +115,39 @@ def write_checksums(folder: Path, checksums: dict[str, str]) -> None:
     write_text(folder / CHECKSUMS, "".join(lines), durable=True)
 
 
+def _place(study: Study) -> dict[str, str]:
+    """A folder on the network is the same from every computer."""
+    root = study.root.resolve()
+    computer, about = "" if root.drive.startswith("\\\\") else socket.gethostname(), root.stat()
+    identity = f"{about.st_dev} {about.st_ino}" * bool(about.st_ino)
+    return {"computer": computer, "folder": str(root), "identity": identity}
+
+
+def _has_moved(study: Study, folder: Path) -> bool:
+    """Seen to have left its old place. That is too little to go on for deleting anything."""
+    then = _home(folder)
+    if then.get("computer") != _place(study)["computer"]:
+        return False
+    old = Study(Path(then["folder"]))
+    gone = Path(old.root.anchor).exists() and not old.settings_file.exists()
+    return gone and study.withdrawn <= Study(folder).withdrawn
+
+
+def _home(folder: Path) -> dict[str, str]:
+    with suppress(InputError):
+        return _read(folder / HOME)
+    return {}
+
+
 def _register(root: Path) -> dict:
-    if not (path := root / REGISTER).exists():
+    return _read(root / REGISTER)
+
+
+def _read(path: Path) -> dict:
+    if not path.exists():
         return {}
     try:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
         remedy = "The study and its backup each have this file: copy the sound one over it."
         raise InputError(f"damaged ({error})", remedy, path) from None
-
-
-def _beginnings(study: Study) -> dict[str, str]:
-    """When each session began, as far as its journal can be read."""
-    found = {}
-    for session in study.sessions():
-        with suppress(OSError, ValueError, KeyError), session.journal.open("rb") as journal:
-            found[session.stem] = json.loads(journal.readline())["started"]
-    return found

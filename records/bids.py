@@ -54,7 +54,7 @@ _DESCRIPTIONS = {
     "oddballs": "Oddball trials",
     "oddball_hits": "Oddball trials with a response",
 }
-TABLE_COLUMNS = {*_DESCRIPTIONS, "onset", "duration", "response_time", "dropped_frames"}
+TABLE_COLUMNS = {*_DESCRIPTIONS, "onset", "duration", "response_time"}
 SIGNAL_COLUMNS = {
     "x": {"Description": "Mean position of a fixation, from the left", **_PIXELS},
     "y": {"Description": "Mean position of a fixation, from the top", **_PIXELS},

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,6 +46,12 @@ def sha256(path: Path) -> str:
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     if same := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
         raise InputError("would be overwritten", "Choose another folder with --out.", same.pop())
+
+
+def make_writable(path: Path) -> None:
+    """Labs protect raw data, and Windows then neither deletes nor replaces it."""
+    if not (mode := path.stat().st_mode) & stat.S_IWRITE:
+        path.chmod(mode | stat.S_IWRITE)
 
 
 def write_text(path: Path, text: str, durable: bool = False) -> None:

@@ -22,10 +22,12 @@ def entries(folder: Path) -> Iterator[Path]:
             yield from entries(path)
 
 
-def recorded_files(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[Path]:
+def recorded_files(
+    folder: Path, but: Path | None = None, within: tuple[Path, ...] = ()
+) -> Iterator[Path]:
     """Without hidden files, rehearsals, results and what simulated devices keep for themselves.
 
-    Links are followed, but not in circles.
+    Links are followed, but not in circles, nor into the folder `but`.
     """
     within += (folder.resolve(),)
     for path in sorted(folder.iterdir()):
@@ -35,7 +37,7 @@ def recorded_files(folder: Path, within: tuple[Path, ...] = ()) -> Iterator[Path
         if not path.is_dir():
             yield path
         elif not any(seen.is_relative_to(path.resolve()) for seen in within):
-            yield from recorded_files(path, within)
+            yield from () if but and overlap(path, but) else recorded_files(path, but, within)
 
 
 def owner_of(relative: PurePath) -> str | None:

@@ -1,6 +1,7 @@
 """Reading all of another program's study, and checking it, before anything is written."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -43,6 +44,8 @@ class ForeignStudy:
     timed: bool
     simulated: bool
     notes: list[str]
+    shared: list[Path]
+    """The files of several people. Each is kept once, outside their folders."""
 
 
 def read_foreign(
@@ -83,6 +86,10 @@ def read_foreign(
         if ratings is not None:
             person.ratings = ratings.loc[ratings["subject"] == key(subject)]
         people.append(person)
+    uses = Counter(path for person in people for [path] in person.originals)
+    shared = [path for path, count in uses.items() if count > 1]
+    for person in people:
+        person.originals = [[path] for [path] in person.originals if uses[path] == 1]
     if ratings is not None and (
         unrated := sum(p.ratings is None or p.ratings.empty for p in people)
     ):
@@ -93,7 +100,8 @@ def read_foreign(
         cause = "in no phase did a participant see every stimulus"
         raise InputError(cause, "Check --condition, and what names the participant and the phase.")
     shows_all = {phase: phase in whole for phase in phases}
-    return ForeignStudy(people, order, shows_all, read.screen, timed, _simulated(gaze), notes)
+    simulated = _simulated(gaze)
+    return ForeignStudy(people, order, shows_all, read.screen, timed, simulated, notes, shared)
 
 
 def study_settings(foreign: ForeignStudy, before: StudySettings) -> StudySettings:

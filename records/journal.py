@@ -22,6 +22,13 @@ def read_journal(path: Path) -> list[Record]:
     return records
 
 
+def first_record(path: Path) -> Record:
+    """Without reading the rest. Empty if there is none."""
+    with suppress(OSError, ValueError, TypeError), path.open("rb") as file:
+        return dict(json.loads(file.readline()))
+    return {}
+
+
 def of_kind(records: list[Record], kind: str, **fields: Any) -> list[Record]:
     found = [record for record in records if record["kind"] == kind]
     return [record for record in found if fields.items() <= record.items()]

@@ -7,12 +7,32 @@ from filelock import FileLock, Timeout
 
 from ..configs.errors import InputError
 from .session import Session
+from .study import Study
+
+_OF_PARTICIPANTS = "sourcedata/.locks"
 
 
 def holding(session: Session) -> AbstractContextManager:
     """Keeps a second process away from the participant."""
-    lock = session.root / "sourcedata" / ".locks" / f"{session.subject.lower()}.lock"
+    lock = session.root / _OF_PARTICIPANTS / f"{session.subject.lower()}.lock"
     return _taken(lock, f"another feargen is working with participant {session.subject}")
+
+
+def require_nobody_held(study: Study, but: str) -> None:
+    for lock in study.root.glob(f"{_OF_PARTICIPANTS}/*.lock"):
+        if lock.stem != but.lower():
+            with holding(Session(study.root, lock.stem)):
+                pass
+
+
+def backing_up(study: Study) -> AbstractContextManager:
+    return _taken(study.root / ".backup.lock", "a backup or withdrawal is under way")
+
+
+def analysing(study: Study) -> AbstractContextManager:
+    """An analysis would write a participant into the results again after their withdrawal."""
+    lock = study.derivatives.with_name(".feargen.lock")
+    return _taken(lock, "an analysis or withdrawal is under way")
 
 
 def _taken(lock: Path, cause: str) -> AbstractContextManager:

@@ -1,22 +1,26 @@
 """A participant in the files that they share with others: rows of tables, and settings."""
 
+import gzip
+import io
+import json
 import re
 import tomllib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
 
 from ..configs.errors import InputError
-from .files import write_table, write_text
+from .files import make_writable, replacing, write_text
 from .folders import owner_of
 from .import_design import key
-from .inputs import kind_of
+from .inputs import TABLE_LIMIT, kind_of, pieces
 from .signals import is_signal
 from .study import Study
-from .tables import SUBJECT_NAMES, optional_column, read_table
+from .tables import SUBJECT_NAMES, find_column, read_table
 
 _TOML_TEXT = r"""(?s:\"\"\".*?\"\"\"|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 
@@ -25,73 +29,65 @@ _TOML_TEXT = r"""(?s:\"\"\".*?\"\"\"|'''.*?''')|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 class Mentions:
     study: Study
     subject: str
-    tables: list[list[Path]] = field(default_factory=list)
-    """Those with rows of theirs, each with its copies in other participants' folders."""
+    tables: list[Path] = field(default_factory=list)
+    """Those with rows of theirs."""
     settings: dict[Path, str] = field(default_factory=dict)
     """Those that give a reason to exclude them, with the text that lacks it."""
     left: dict[Path, str] = field(default_factory=dict)
 
     @property
     def files(self) -> list[Path]:
-        return [*(path for copies in self.tables for path in copies), *self.settings]
+        return [*self.tables, *self.settings]
+
+    @cached_property
+    def others(self) -> set[str]:
+        return {session.subject for session in self.study.sessions()} - {self.subject}
 
     def search(self, files: Sequence[Path], own: Sequence[Path] = ()) -> None:
         """`own` are their files, among which are copies of the originals that they share."""
-        originals = defaultdict(list)
+        theirs = {path.parent.name for path in own if _is_original(path)}
         for path in files:
             if path.match("study*.toml") or path.match("preregistration-*.json"):
                 self._search_settings(path)
             elif path.match("participants*.tsv") or path.match("phenotype/*.tsv"):
-                self._search_table([path], shared=True)
+                self._search_table(path, None, shared=True)
             elif _is_original(path) and path.suffix != ".toml":
-                originals[path.parent.name, path.name].append(path)
-        theirs = {path.parent.name for path in own if _is_original(path)}
-        for (fingerprint, _), copies in originals.items():
-            self._search_table(copies, fingerprint in theirs or not self._owner(copies[0]))
+                owner = owner_of(path.relative_to(self.study.root))
+                self._search_table(path, owner, shared=path.parent.name in theirs or not owner)
 
     def strike(self) -> None:
+        for path in self.files:
+            make_writable(path)
         for path, text in self.settings.items():
             write_text(path, text, durable=True)
-        for copies in self.tables:
-            table = read_table(copies[0])
-            rest = table.loc[~self._rows_of(self.subject, table)]
-            for path in copies:
-                write_table(path.with_suffix(".tsv"), rest, durable=True)
-                if path.suffix != ".tsv":
-                    path.unlink()
+        for path in self.tables:
+            _cut_rows(path, self._their_rows(_subjects_in(path)))
 
-    def _owner(self, path: Path) -> str | None:
-        return owner_of(path.relative_to(self.study.root))
-
-    def _search_table(self, copies: list[Path], shared: bool) -> None:
-        path, owner = copies[0], self._owner(copies[0])
+    def _search_table(self, path: Path, owner: str | None, shared: bool) -> None:
         try:
             kind = kind_of(path)
             is_table = kind in ("text", "workbook", "matlab") and not (owner and is_signal(path))
-            table = read_table(path) if is_table else pd.DataFrame()
-            # A column that does not name the file's own participant says nothing of others.
-            named = optional_column(table, "participant_id", *SUBJECT_NAMES)
-            understood = named and (not owner or self._rows_of(owner, table).any())
+            cells = _subjects_in(path) if is_table else None
         except InputError:
-            kind, table, understood = "", pd.DataFrame(), False
-        if not understood:
-            self.left |= dict.fromkeys(
-                copies * shared, "is shared, and does not tell whose is what"
-            )
-        elif self._rows_of(self.subject, table).any():
+            kind, cells = "", None
+        # A column that names none of those whom the file should be of means something else.
+        expected = map(key, [owner] if owner else [self.subject, *self.others])
+        if cells is None or (len(cells) and {*map(_spelt, cells.unique())}.isdisjoint(expected)):
+            if shared:
+                self.left[path] = "is shared, and does not tell whose is what"
+        elif self._their_rows(cells).any():
             if kind == "text":
-                self.tables.append(copies)
+                self.tables.append(path)
             else:
-                self.left |= dict.fromkeys(copies, "has rows of theirs, but is no text table")
+                self.left[path] = "has rows of theirs, but is no text table"
 
-    def _rows_of(self, subject: str, table: pd.DataFrame) -> pd.Series:
+    def _their_rows(self, cells: pd.Series) -> pd.Series:
         """A spreadsheet may have made 1 of 01, unless 1 is somebody else."""
-        cells = table.loc[:, optional_column(table, "participant_id", *SUBJECT_NAMES)].fillna("")
-        others = {session.subject for session in self.study.sessions()} - {subject}
         spellings = [
             cell
             for cell in cells.unique()
-            if _plain(key(cell)) == key(subject) and _plain(cell.removeprefix("sub-")) not in others
+            if _spelt(cell) == key(self.subject)
+            and _plain(cell.removeprefix("sub-")) not in self.others
         ]
         return cells.isin(spellings)
 
@@ -130,8 +126,28 @@ def strike_withdrawn(study: Study) -> None:
         mentions.strike()
 
 
+def _subjects_in(path: Path) -> pd.Series:
+    table = read_table(path)
+    return table.loc[:, find_column(table, "participant_id", *SUBJECT_NAMES)].fillna("")
+
+
+def _cut_rows(path: Path, unwanted: pd.Series) -> None:
+    """`unwanted` goes by each row's first line. The other lines stay as they are, byte for byte."""
+    content = b"".join(pieces(path, TABLE_LIMIT))
+    encoding = json.detect_encoding(content)
+    lines = io.StringIO(content.decode(encoding), newline="").readlines()
+    cut = unwanted.reindex(range(1, len(lines) + 1), method="ffill", fill_value=False)
+    content = "".join(compress(lines, ~cut)).encode(encoding)
+    with replacing(path, durable=True) as scratch:
+        scratch.write_bytes(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
+
+
 def _is_original(path: Path) -> bool:
     return path.parent.parent.name in ("imported", "eda") and "sourcedata" in path.parts
+
+
+def _spelt(cell: str) -> str:
+    return _plain(key(cell))
 
 
 def _plain(label: str) -> str:

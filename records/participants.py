@@ -18,7 +18,9 @@ def update_participants(study: Study) -> None:
     path = study.participants_file
     with study.editing_tables():
         slots = read_allocation(study).dropna(subset="subject").set_index("subject")
-        subjects = pd.Index(sorted(folder.name[4:] for folder in study.root.glob("sub-*")))
+        subjects = pd.Index(
+            sorted(f.name[4:] for f in study.root.glob("sub-*/") if f.name[4:].isalnum())
+        )
         successors = {old: f"sub-{new}" for new, old in slots["replaces"].dropna().items()}
         table = pd.DataFrame(
             {

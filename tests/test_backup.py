@@ -2,6 +2,8 @@ import errno
 import hashlib
 import os
 import shutil
+import socket
+from pathlib import Path
 
 import pytest
 from labs import brief_study, contents, foreign_files, recorded_study, set_backup, sit
@@ -31,7 +33,9 @@ def assert_mirrored(root, copy):
         line.split("  ")[::-1] for line in theirs.pop(".sha256sums").decode().splitlines()
     )
     ours = {name: data for name, data in contents(root).items() if "simulated-devices" not in name}
-    assert {name: data for name, data in theirs.items() if ".earlier" not in name} == ours
+    assert {
+        name: data for name, data in theirs.items() if not name.startswith((".earlier", ".made"))
+    } == ours
     assert len(listed) > 20
     assert all(hashlib.sha256(theirs[name]).hexdigest() == listed[name] for name in listed)
 
@@ -140,6 +144,52 @@ def test_unsuitable_folders_are_refused(feargen, study, copy, tmp_path):
     shutil.copy(study.root / "sourcedata/backups.json", other.root / "sourcedata")
     assert "another study" in feargen("backup", other.root, "--to", copy, code=2).err
     assert contents(copy) == before
+
+
+def test_a_copy_of_the_study_leaves_the_originals_backup_alone(feargen, study, copy, tmp_path):
+    sandbox, before = shutil.copytree(study.root, tmp_path / "sandbox"), contents(copy)
+    feargen("backup", sandbox, "--verify")
+    sit(sandbox, "03")
+    assert f"study in {study.root}" in feargen("backup", sandbox, code=2).err
+    assert "another study" in feargen("backup", sandbox, "--to", study.root, code=2).err
+    assert contents(copy) == before
+
+
+def test_a_second_pc_needs_its_own_backup_or_takes_over(feargen, study, copy, monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "booth2")
+    assert "--take-over" in feargen("backup", study.root, code=2).err
+    feargen("backup", study.root, "--take-over")
+    feargen("backup", study.root)
+
+
+def test_a_restored_study_goes_on_and_rereads_only_what_is_new(
+    feargen, study, copy, tmp_path, monkeypatch
+):
+    (study.root / "video.mp4").write_bytes(b"large")
+    feargen("backup", study.root)
+    restored = shutil.copytree(copy, tmp_path / "restored", copy_function=shutil.copyfile)
+    shutil.rmtree(study.root)
+    (restored / "sourcedata/backups.json").unlink()
+    for path in restored.rglob("*"):
+        os.utime(path, (2e9, 2e9))
+    sit(restored, "03")
+    read, real = [], module.sha256
+    monkeypatch.setattr(module, "sha256", lambda path: read.append(path) or real(path))
+    sit(restored, "04")
+    assert Study(copy).session("04").journal.exists()
+    assert not [path for path in read if "sub-01" in path.parts or path.suffix in (".mp4", ".png")]
+
+
+def test_a_file_that_is_open_elsewhere_holds_up_no_other(study, copy, capsys, monkeypatch):
+    def replace(scratch, target, real=Path.replace):
+        if target == copy / "allocation.tsv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return real(scratch, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    sit(study.root, "03")
+    assert Study(copy).session("03").journal.exists()
+    assert "allocation.tsv could not be copied" in capsys.readouterr().out
 
 
 def test_rehearsals_and_running_sessions_stay_out(feargen, study, tmp_path):

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
+from bids_validation import validate_bids
 from labs import add_column, contents, exclude, foreign_files, holding_any, recorded_study
 from PIL import Image, PngImagePlugin
 from studies import edit
-from test_import_study import assert_valid_bids
 
 from feargen.analysis.from_study import study_design
 from feargen.records.study import Study
@@ -76,7 +76,7 @@ def test_nothing_planted_gets_out(feargen, study, tmp_path):
     }
     assert Study(out).settings.analysis.exclusions.participants == {"02": "reason withheld"}
     assert Study(out).session("01").info.stops == ["stopped"]
-    assert_valid_bids(out)
+    validate_bids(out)
 
 
 def test_the_analysis_gives_the_same_tables(feargen, study, tmp_path):
@@ -110,12 +110,15 @@ def test_an_imported_study_loses_telling_ids_and_photographs(feargen, tmp_path):
     files = foreign_files(tmp_path / "lab", ["AQ0403", "BM1712", "CT2201"])
     feargen("import", root, *files, "--pictures", photos, "--picture", 212, 84, 811, 683)
     add_column(root / "participants.tsv", "Age", ["20", "30", "40"])
-    assert "BM1712 is 02" in feargen("export", root, "--out", out, "--column", "age").out
+    add_column(root / "participants.tsv", "replaced_by", ["sub-CT2201", "n/a", "n/a"])
+    columns = ("--column", "age", "--column", "replaced_by")
+    assert "BM1712 is 02" in feargen("export", root, "--out", out, *columns).out
+    assert holding_any(out, "\tsub-03") == {"participants.tsv"}
     assert not holding_any(out, "AQ0403", "BM1712", "CT2201", "remark")
     assert pd.read_csv(out / "participants.tsv", sep="\t")["Age"].tolist() == [20, 30, 40]
     with Image.open(Study(out).stimulus_folder / "face1.png") as image:
         assert image.getextrema() == (128, 128)
-    assert_valid_bids(out)
+    validate_bids(out)
     then, now = Study(root).session("BM1712").fixations(), Study(out).session("02").fixations()
     pd.testing.assert_frame_equal(then.assign(subject="02"), now)
     assert study_design(Study(out)).compared == ("before", "after")
@@ -130,5 +133,6 @@ def test_nothing_is_overwritten_or_left_half_done(feargen, study, tmp_path):
     assert "not an empty" in feargen("export", study.root, "--out", taken, code=2).err
     assert "cannot lie" in feargen("export", study.root, "--out", study.root / "x", code=2).err
     study.session("02").run_file("baseline", 1, "events.tsv").unlink()
+    shutil.copytree(taken, tmp_path / "x.feargen-unfinished")
     assert "fetch" in feargen("export", study.root, "--out", tmp_path / "x", code=2).err
     assert set(tmp_path.iterdir()) == {study.root, taken}

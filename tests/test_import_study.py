@@ -1,11 +1,9 @@
-import os
 import shutil
-import subprocess
-import sysconfig
 
 import numpy as np
 import pandas as pd
 import pytest
+from bids_validation import validate_bids
 from PIL import Image
 from signal_files import pulses
 
@@ -14,15 +12,6 @@ from feargen.records.study import Study
 
 PHASES = ("--phases", "naive,trained")
 SCREEN = ("--screen", 1024, 768, "--time-unit", "s")
-
-
-def assert_valid_bids(root):
-    program = shutil.which("bids-validator-deno", path=sysconfig.get_path("scripts"))
-    if not program:
-        pytest.skip("the BIDS validator is not installed")
-    env = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
-    done = subprocess.run([program, root, "--ignoreWarnings"], capture_output=True, env=env)
-    assert done.returncode == 0, done.stdout.decode()
 
 
 def anisotropy(feargen, root):
@@ -147,7 +136,7 @@ def test_a_table_with_ratings_pictures_and_skin_conductance(feargen, bring, lab,
     with Image.open(study.stimulus_folder / "morph10.png") as picture:
         assert (picture.getpixel((500, 500))[0], picture.getpixel((50, 500))[0]) == (200, 128)
     assert anisotropy(feargen, study.root)[-1] == 3
-    assert_valid_bids(study.root)
+    validate_bids(study.root)
 
 
 def test_participants_are_added_but_never_changed(bring, lab, cohort, tmp_path):

@@ -1,3 +1,5 @@
+import gzip
+import os
 import shutil
 import sys
 from itertools import count
@@ -112,8 +114,77 @@ def test_an_older_copy_of_the_study_does_not_bring_them_back(feargen, study, tmp
     feargen("backup", study.root)
     older = shutil.copytree(study.root, tmp_path / "older")
     feargen("withdraw", study.root, *WHO)
-    assert "feargen withdraw" in feargen("backup", older, code=2).err
+    assert "feargen withdraw" in feargen("backup", older, "--take-over", code=2).err
     assert not holding_any(copy, "Ada Quill", "sub-01_")
+
+
+@pytest.mark.parametrize("original", ["stays", "is renamed"])
+def test_a_copy_never_deletes_from_the_originals_backup(feargen, study, tmp_path, original):
+    copy = set_backup(study, tmp_path / "copy")
+    feargen("backup", study.root)
+    sandbox, before = shutil.copytree(study.root, tmp_path / "sandbox"), contents(copy)
+    root = study.root if original == "stays" else study.root.rename(tmp_path / "renamed")
+    assert f"made from {study.root}" in feargen("withdraw", sandbox, *WHO, code=1).out
+    feargen("backup", sandbox, code=2)
+    assert contents(copy) == before
+    feargen("withdraw", root, *WHO)
+    assert not holding_any(copy, "Ada Quill", "sub-01_")
+
+
+def test_no_analysis_runs_beside_a_withdrawal(feargen, study, monkeypatch):
+    def withdraw_meanwhile(*_):
+        assert "analysis" in feargen("withdraw", study.root, *WHO, code=2).err
+
+    monkeypatch.setattr("feargen.cli.analyze.analyse_and_print", withdraw_meanwhile)
+    feargen("analyze", study.root)
+    assert not study.withdrawn
+
+
+def test_what_the_lab_added_is_listed_and_another_study_is_spared(feargen, study):
+    pilot = shutil.copytree(study.root, study.root.with_name("pilot")).rename(study.root / "pilot")
+    shutil.copytree(study.root / "sub-01", study.root / "sub-01 - Copy")
+    listed = ["results", "derivatives/ledalab", "phenotype/stai.xlsx", ".git"]
+    for name in ("results/a.tsv", "derivatives/ledalab/SUB-01/a.mat", listed[2], ".git/HEAD"):
+        (study.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (study.root / name).write_text("01")
+    (study.root / ".77.study.toml").write_text("panic")
+    before, out = contents(pilot), feargen("withdraw", study.root, *WHO).out
+    kept = {line[9:].partition(":")[0] for line in out.splitlines() if "KEEP" in line}
+    assert kept == {str(Path(name)) for name in (*listed, "pilot", "sub-01 - Copy")}
+    assert contents(pilot) == before and not holding_any(study.root, "panic", "a.mat")
+    sit(study.root, "03")
+    assert not holding_any(study.root, "- Copy\t")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", [".csv", ".csv.gz"])
+def test_the_other_lines_of_a_table_keep_their_bytes(
+    feargen, study, tmp_path, monkeypatch, encoding, ending
+):
+    lines = ["Scores", "Subject;Score;Note", "2;-1,5;NA", '1;2;"two\r\nlines"', "010; 3 ;é", "1;4;"]
+    pack, unpack = (gzip.compress, gzip.decompress) if "gz" in ending else (bytes, bytes)
+    table = tmp_path / f"scores{ending}"
+    table.write_bytes(pack("".join(f"{line}\r\n" for line in lines).encode(encoding)))
+    keep([table], study.root / "sourcedata/imported")
+    [kept] = study.root.rglob(table.name)
+    kept.chmod(0o444)
+
+    def replace_as_on_windows(scratch, target):
+        assert not target.exists() or target.stat().st_mode & 0o200
+        os.replace(scratch, target)  # noqa: PTH105
+
+    monkeypatch.setattr(Path, "replace", replace_as_on_windows)
+    feargen("withdraw", study.root, *WHO)
+    rest = "".join(f"{line}\r\n" for line in lines if not line.startswith("1;"))
+    assert unpack(kept.read_bytes()) == rest.encode(encoding)
+
+
+def test_a_table_of_everybody_is_kept_once_and_outside_their_folders(feargen, tmp_path):
+    root = tmp_path / "study"
+    feargen("import", root, *foreign_files(tmp_path / "lab", ["01", "010", "02"]))
+    others = of_others(root)
+    feargen("withdraw", root, *WHO)
+    assert of_others(root) == others and len([*root.rglob("all.*")]) == 1
 
 
 def test_links_are_not_followed_and_shared_recordings_stay(feargen, study, tmp_path):
@@ -139,8 +210,8 @@ def test_shared_tables_lose_their_rows_wherever_it_is_interrupted(feargen, tmp_p
     start = shutil.copytree(whole, tmp_path / "start")
     feargen("withdraw", whole, *WHO)
     assert not holding_any(whole, "remark-on-01.")
-    assert len(read_table(next(whole.rglob("all.tsv")))) == 192
-    for step in (1, 3, 5, 6):
+    assert len(read_table(next(whole.rglob("all.csv")))) == 192
+    for step in (1, 2, 4, 5):
         root, calls = shutil.copytree(start, tmp_path / str(step)), count()
 
         def failing(real, calls=calls, step=step):

@@ -1,10 +1,11 @@
-"""`export`: a data set that is made anew from the study, with nothing that it does not name."""
+"""A data set for sharing that analyses as the study does. Only what is named gets into it."""
 
 import os
 import re
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -18,8 +19,8 @@ from ..records.session import Session
 from ..records.study import Study
 from ..records.tables import listing, optional_column
 from ..stimuli.sets import StimulusSet
-from .common import progress
 from .export_design import export_settings, export_stimuli, is_drawn
+from .parallel import Progress, no_progress
 
 _NO_DATE = 946_728_000
 """Noon of 1 January 2000. A ZIP file cannot hold a time before 1980."""
@@ -31,8 +32,14 @@ analysis settings. `feargen analyze` on this folder writes results to derivative
 
 
 def export_study(
-    study: Study, out: Path, columns: Sequence[str], pictures: bool, keep_ids: bool
-) -> None:
+    study: Study,
+    out: Path,
+    columns: Sequence[str] = (),
+    pictures: bool = False,
+    keep_ids: bool = False,
+    progress: Progress = no_progress,
+) -> list[str]:
+    """Returns notes on what differs from the study."""
     if overlap(out, study.root):
         raise InputError("an export cannot lie in its study", "Name a folder beside it.", out)
     if out.exists() and (out.is_file() or any(out.iterdir())):
@@ -47,10 +54,7 @@ def export_study(
     blank = not (pictures or is_drawn(study, stimuli))
     simulated = study.simulated or bool(people["simulated"].any())
 
-    out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".export-", dir=out.parent) as scratch:
-        copy = Study(Path(scratch) / "study")
+    with _new_study(out.resolve()) as copy:
         _describe(study, copy, simulated)
         export_settings(study, copy, names)
         digests = {stimuli.digest: export_stimuli(stimuli, copy, blank).digest}
@@ -58,21 +62,36 @@ def export_study(
         for session in progress(sessions, len(sessions), "Exporting sessions"):
             shared = Session(copy.root, names[session.subject], session.number)
             export_session(session, shared, digests)
-        for path in (*copy.root.rglob("*"), copy.root):
+
+    notes = []
+    if empty := [session.stem for session in study.sessions() if not session.runs_file.exists()]:
+        notes.append(f"Left out, as `feargen fetch` has written no BIDS files: {listing(empty)}.")
+    if list(names) != list(names.values()):
+        key = "".join(f"\n  {old} is {new}" for old, new in names.items())
+        notes.append(
+            "The IDs could hold initials or dates, so they are replaced (see --keep-ids). Decoding "
+            f"results then move as with another seed. Keep this key; it is stored nowhere:{key}"
+        )
+    if blank:
+        notes.append("Your own pictures could show people, so they are blank (see --pictures).")
+    return notes
+
+
+@contextmanager
+def _new_study(out: Path) -> Iterator[Study]:
+    """It takes its name once it is whole. What a killed export left is in plain sight till then."""
+    scratch = out.with_name(f"{out.name}.feargen-unfinished")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield Study(scratch)
+        for path in (*scratch.rglob("*"), scratch):
             os.utime(path, (_NO_DATE, _NO_DATE))
         if out.exists():
             out.rmdir()
-        copy.root.rename(out)
-
-    print(f"Participants exported to {out}: {len(names)}{' (SIMULATED)' * simulated}")
-    if empty := [session.stem for session in study.sessions() if session not in sessions]:
-        print(f"Note: Left out, for lack of BIDS files: {listing(empty)}.")
-    if list(names) != list(names.values()):
-        print("Note: The IDs could hold initials or dates, so they are replaced (see --keep-ids):")
-        print("\n".join(f"  {old} is {new}" for old, new in names.items()))
-    if blank:
-        print("Note: Your own pictures could show people, so they are blank (see --pictures).")
-    print("Before you share it, add Name, Authors and License to dataset_description.json.")
+        scratch.rename(out)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _serial(subjects: Sequence[str]) -> bool:
@@ -108,6 +127,10 @@ def _people(
                 remedy = suggest(typed, theirs.columns)
                 raise InputError(f"no column '{typed}'", remedy, study.participants_file)
             table[column] = theirs[column].to_numpy()
+    if "replaced_by" in table:
+        table["replaced_by"] = table["replaced_by"].map(
+            {f"sub-{old}": f"sub-{new}" for old, new in names.items()}.get
+        )
     return table
 
 

@@ -1,9 +1,7 @@
-"""`export`: the settings and stimuli that an analysis of the shared data needs."""
+"""The settings and stimuli that an analysis of the shared data needs."""
 
 from PIL import Image
 
-from ..analysis.exclusions import is_named
-from ..analysis.preregistration import binding, frozen_plans
 from ..configs.study import StudySettings
 from ..records.export import shared_protocol, shared_source
 from ..records.files import write_table, write_text
@@ -11,6 +9,8 @@ from ..records.study import Study
 from ..records.tables import read_table
 from ..stimuli.pictures import opened
 from ..stimuli.sets import StimulusSet
+from .exclusions import is_named
+from .preregistration import binding, frozen_plans
 
 
 def export_settings(study: Study, copy: Study, names: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""`import` with --cs-plus: a study from another program's files."""
+"""A study to analyse, from another program's files."""
 
 import shutil
 from collections import defaultdict
@@ -28,8 +28,7 @@ from ..records.study import Study
 from ..records.tables import listing
 from ..stimuli.imported import square_round, stimulus_name, write_set
 from ..stimuli.sets import Box, StimulusSet
-from .common import progress
-from .reading import print_notes
+from .parallel import Progress, no_progress
 
 
 class Display(NamedTuple):
@@ -47,7 +46,9 @@ def import_study(
     options: ImportOptions,
     how: SignalOptions,
     display: Display,
-) -> None:
+    progress: Progress = no_progress,
+) -> ForeignStudy:
+    """Returns what was read, with only the people who are new."""
     study = Study.open(root) if Study(root).settings_file.exists() else Study(root)
     earlier = study.description.get("Imported")
     if study.sessions() and not earlier:
@@ -70,7 +71,7 @@ def import_study(
     study, notes = Study(root), foreign.notes
     stimuli = StimulusSet.load(study.stimulus_folder)
     people = _not_there_yet(study, foreign, stimuli.about.stimuli)
-    for table in filter(None, (options.cs_plus, options.ratings, reading.trials)):
+    for table in filter(None, (options.cs_plus, options.ratings, reading.trials, *foreign.shared)):
         keep([table], root / "sourcedata" / "imported")
     try:
         for person in progress(people, len(people), "Importing participants"):
@@ -98,10 +99,7 @@ def import_study(
     finally:
         if study.sessions():
             update_participants(study)
-    print_notes(dict.fromkeys(notes))
-    print(f"Participants imported: {len(people)}{' (SIMULATED)' * foreign.simulated}")
-    print(f"Round the circle: {', '.join(foreign.order)}\nPhases: {', '.join(foreign.phases)}")
-    print(f"Analyse them with: feargen analyze {root}")
+    return replace(foreign, people=people, notes=list(dict.fromkeys(notes)))
 
 
 def _not_there_yet(study: Study, foreign: ForeignStudy, stimuli: Sequence[str]) -> list[Newcomer]:
