@@ -1,5 +1,7 @@
 """The `feargen` program: its commands, and how errors become exit codes."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -56,11 +58,16 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Run, rehearse and analyse fear generalization studies. Start with `feargen demo`."""
+    # Collecting garbage takes a quarter of a short command. A session needs its pauses short.
+    if context.invoked_subcommand != "run":
+        gc.set_threshold(50_000, 20, 100)
+        atexit.register(gc.freeze)
 
 
 def main(arguments: list[str] | None = None) -> None:
