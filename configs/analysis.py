@@ -58,7 +58,8 @@ class Custom(Settings):
 
 class Analysis(Settings):
     session: int = Field(default=1, ge=1)
-    """Which of each participant's sessions is analysed."""
+    """The days of one protocol are joined. Where a one-day protocol was repeated, this session is
+    analysed."""
     phases: tuple[str, str] = ("baseline", "generalization")
     """The phases that are compared: before and after learning. If the design lacks the default
     ones, those just before and after learning are taken. Every phase that shows all stimuli gets

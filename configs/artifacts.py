@@ -1,12 +1,13 @@
 """A task of choices between actions: its artifacts, their rewards, and its blocks."""
 
+import tomllib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from .base import Settings
+from .base import PRESETS, Name, Settings
 from .errors import suggest
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -29,8 +30,8 @@ class Artifact(Settings):
 
 
 class Block(Settings):
-    name: str = Field(pattern=r"^[a-z][a-z0-9]*$")
-    """Names the block's files and its instructions in texts.toml."""
+    name: Name
+    """Lower-case letters and digits. It names the block's files and its text in texts.toml."""
     stimuli: tuple[PositiveInt, ...] = Field(min_length=1)
     """The artifacts shown, by their place in the list, from 1."""
     actions: tuple[str, ...] = Field(min_length=2)
@@ -145,8 +146,5 @@ class Errors(Settings):
 
 
 def published_task(name: str) -> Task:
-    import tomllib
-    from pathlib import Path
-
-    values = tomllib.loads((Path(__file__).parent / "presets" / f"{name}.toml").read_text("utf-8"))
+    values = tomllib.loads((PRESETS / f"{name}.toml").read_text("utf-8"))
     return Task.parse({k: values["protocol"]["choices"][k] for k in ("stimuli", "blocks")})

@@ -1,15 +1,33 @@
 """The base of all settings, and their way to and from commented TOML."""
 
+import re
 import textwrap
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
-from .errors import InputError, suggest
+from .errors import InputError
+from .mistakes import UnknownSetting, describe, syntax_error, table_class
+
+PRESETS = Path(__file__).parent / "presets"
+
+
+def spelt(pattern: str, rule: str) -> AfterValidator:
+    """Holds text to a pattern, which its message gives as this rule in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} is not allowed. Use {rule}.")
+        return text
+
+    return AfterValidator(check)
+
+
+Name = Annotated[str, spelt(r"[a-z][a-z0-9]*", "only a to z and 0 to 9, with a letter first")]
 
 
 class Settings(BaseModel):
@@ -28,7 +46,7 @@ class Settings(BaseModel):
         for key, value in typed.items():
             name = key.lower().replace("-", "_")
             if name not in cls.model_fields:
-                raise ValueError(f"unknown setting '{key}'. {suggest(key, cls.model_fields)}")
+                raise UnknownSetting(key, cls)
             if name in matched:
                 raise ValueError(f"'{name}' is set twice. Keep one.")
             is_choice = get_origin(cls.model_fields[name].annotation) is Literal
@@ -38,23 +56,23 @@ class Settings(BaseModel):
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            text = path.read_text(encoding="utf-8-sig")
         except FileNotFoundError:
             remedy = "Copy one from a new study (`feargen init`), and edit it."
             raise InputError("no such file", remedy, path) from None
         except UnicodeDecodeError:
             raise InputError("not UTF-8 text", "Save it with the encoding UTF-8.", path) from None
+        try:
+            return cls.parse(tomllib.loads(text), path)
         except tomllib.TOMLDecodeError as error:
-            remedy = "Put text in 'single quotes', and write decimals with a point."
-            raise InputError(str(error), remedy, path) from None
-        return cls.parse(values, path)
+            raise syntax_error(error, text, path) from None
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], file: Path | str = "") -> Self:
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = [_describe(problem) for problem in error.errors()]
+            problems = [describe(problem, cls) for problem in error.errors()]
             raise InputError("\n  ".join(problems), file=file) from None
 
     def to_toml(self) -> str:
@@ -63,17 +81,6 @@ class Settings(BaseModel):
     def unused(self) -> set[str]:
         """Dotted names that its file leaves out while they are at their defaults."""
         return set()
-
-
-def _describe(problem: Mapping[str, Any]) -> str:
-    place = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
-    if problem["type"] == "value_error":
-        cause = str(problem["ctx"]["error"])
-    elif problem["type"] == "missing":
-        cause = "this setting is missing. Add it."
-    else:
-        cause = f"{problem['msg'].replace('Input should', 'must')}, but is {problem['input']!r}."
-    return f"{place[1:]}: {cause}" if place else cause
 
 
 def _toml_lines(
@@ -96,6 +103,8 @@ def _toml_lines(
             for index, item in enumerate(value):
                 body = _toml_lines(item, f"{prefix}{name}.", commented and index == 0, unused)
                 tables += ["", *(comment if index == 0 else []), f"[[{prefix}{name}]]", *body]
+        elif value is None and table_class(field.annotation):
+            tables += ["", *comment, f"# [{prefix}{name}]"] if commented else []
         elif value is None:
             yield from [*comment, f"# {name} ="] if commented else []
         else:

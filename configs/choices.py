@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
 from .artifacts import Task
-from .base import Settings
+from .base import Settings, spelt
 from .rig import OPERATOR_KEYS
 
 TUTORIAL = "tutorial"
@@ -13,7 +13,7 @@ TUTORIAL_REWARDS = {"ship": (0.9, 0.0), "landed": (0.0, 0.9), "planet": (0.8, 0.
 """For each of the tutorial's pictures, the probability that the first and the second key pay."""
 FEEDBACK = ("empty", "glowing")
 """The pictures of a crystal, without and with a reward."""
-Key = Annotated[str, StringConstraints(to_lower=True, pattern=r"^[A-Za-z0-9]$")]
+Key = Annotated[str, StringConstraints(to_lower=True), spelt(r"[a-z0-9]", "one letter or digit")]
 
 
 class Tutorial(Settings):

@@ -15,7 +15,7 @@ class Decoding(Settings):
     cost: float = Field(default=1.0, ge=0.001, le=100)
     """The SVM's C, for maps scaled so that a lone fixation has length 1."""
     permutations: int = Field(default=100, ge=0, le=1000)
-    """Shuffles of each participant's labels, for the chance level. With 0, chance is tested by two-
-    sided t-tests, and not at all across participants."""
+    """Shuffles of each participant's labels, for the chance level. With 0, chance is tested by
+    two-sided t-tests, and not at all across participants."""
     seed: NonNegativeInt = 0
     """Decides the matched trials, the folds, the pairs of observers and the shuffles."""

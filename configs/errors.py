@@ -1,5 +1,6 @@
 """The errors that reach users as a message instead of a traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -18,7 +19,8 @@ class InputError(Exception):
     def __str__(self) -> str:
         where = ", ".join(str(part) for part in (self.file, self.place) if part)
         message = f"{where}: {self.cause}" if where else self.cause
-        return f"{message.rstrip('.')}. {self.remedy}".rstrip()
+        sentence = message if message.endswith("?") else f"{message.rstrip('.')}."
+        return f"{sentence} {self.remedy}".rstrip()
 
 
 class DeviceError(Exception):
@@ -41,3 +43,8 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[near[0]]}'?"
     return f"Choose from: {', '.join(by_folded.values())}."
+
+
+def quoted(path: Path | str) -> str:
+    """For a command that the user may copy. Windows and POSIX shells both read double quotes."""
+    return str(path) if re.fullmatch(r"[\w./:-]+", str(path)) else f'"{path}"'

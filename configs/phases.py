@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from .base import Settings
+from .base import Name, Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 
 
 class Phase(Settings):
-    name: str = Field(pattern=r"^[a-z][a-z0-9]*$")
+    name: Name
     """Lower-case letters and digits. It names the phase's files."""
     session: int = Field(default=1, ge=1, le=20)
     """The day on which it runs: `feargen run --session`."""
@@ -22,9 +22,9 @@ class Phase(Settings):
     shows: Literal["all", "cs", "cs_plus", "nothing"] = "all"
     """Every stimulus, CS+ and CS-, CS+ alone, or none."""
     sequence_order: int = Field(default=2, ge=1, le=6)
-    """Unless repeats is set, a run is an m-sequence of (stimuli + 3) ^ order - 1 trials, with
-    shocked trials on top of CS+'s own. If stimuli + 3 is no prime power, it is a balanced order
-    with those counts."""
+    """For a shorter or longer run, set repeats. Otherwise a run is an m-sequence of
+    (stimuli + 3) ^ order - 1 trials, with shocked trials on top of CS+'s own. If stimuli + 3 is no
+    prime power, it is a balanced order with those counts."""
     repeats: Count | None = None
     """Trials of each stimulus in a run, shocked ones included, in a balanced order."""
     cs_plus_repeats: Count | None = None

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from .aversive import Sound, Train, Workup
-from .base import Settings
+from .base import Settings, spelt
 from .choices import ChoiceTask
 from .errors import suggest
 from .phases import Order, Phase
@@ -18,6 +18,9 @@ SCALE_GAP_S = 0.2
 _SHORTEST_SCALE_S = 1.5
 # Readying the stimulator may stall the screen, so it gets this much blank time before the cross.
 PREPARE_S = 0.5
+GroupName = Annotated[
+    str, spelt(r"[A-Za-z][A-Za-z0-9]*", "only A to Z, a to z and 0 to 9, with a letter first")
+]
 
 
 class Timing(Settings):
@@ -107,8 +110,9 @@ class Protocol(Settings):
     cs_plus: tuple[Annotated[int, Field(ge=1)], ...] = ()
     """The stimuli, counted from 1, that take turns as CS+. If empty: all of a circle, or both
     ends of a line. CS- lies opposite."""
-    groups: tuple[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9]*$")], ...] = ()
-    """Names of groups that get different phases. They are counterbalanced with CS+."""
+    groups: tuple[GroupName, ...] = ()
+    """Groups that get different phases, named in letters and digits. They are counterbalanced
+    with CS+."""
     aversive: Literal["shock", "sound", "none"] = "shock"
     """The aversive event. Settings that speak of shocks then hold for it."""
     source: Source = Source()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from .base import Settings
+from .base import Settings, spelt
 
 OPERATOR_KEYS = ("escape", "p", "c", "l", "w", "y", "n")
 _KEY_NAME = re.compile(
@@ -49,7 +49,7 @@ class Screen(Settings):
 class Tracker(Settings):
     driver: Literal["eyelink"] = "eyelink"
     """The eye tracker."""
-    address: str = Field(default="", pattern=r"^[0-9.]*$")
+    address: Annotated[str, spelt(r"[0-9.]*", "four numbers with points between them")] = ""
     """IP address of the tracker's host PC. From the factory it is 100.1.1.1."""
     eye: Literal["left", "right"] = "right"
     """The eye that is recorded."""
@@ -195,7 +195,7 @@ class Rig(Settings):
     keys: Keys = Keys()
     """The participant's keys, by PsychoPy's names. If you change them, change texts.toml too."""
     tracker: Tracker = Tracker()
-    """The EyeLink 1000."""
+    """The EyeLink 1000. To do without it, set gaze = false in study.toml."""
     stimulator: Stimulator = Stimulator()
     """The shock stimulator."""
     limits: Limits = Limits()
@@ -203,7 +203,7 @@ class Rig(Settings):
     port: Port = Port()
     """Carries the markers and, unless [shock_port] is set, the stimulator's trigger."""
     shock_port: Port | None = None
-    """To trigger the stimulator from a port of its own, add a [shock_port] table like [port]."""
+    """To trigger the stimulator from a port of its own, add this table, filled in like [port]."""
     markers: Markers = Markers()
     """Codes sent to the skin-conductance recorder."""
     backup: Backup = Backup()

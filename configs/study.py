@@ -1,16 +1,13 @@
 """The contents of study.toml, and the presets that a study starts from."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import NonNegativeInt
 
 from .analysis import Analysis
-from .base import Settings
+from .base import PRESETS, Settings
 from .errors import InputError, suggest
 from .protocol import Protocol
-
-PRESETS = Path(__file__).parent / "presets"
 
 
 class StudySettings(Settings):

@@ -57,8 +57,6 @@ def allowed(schema: Schema) -> str:
     rules = [f"{sign} {shown(schema[key])}" for key, sign in _BOUNDS.items() if key in schema]
     if "multipleOf" in schema:
         rules.append(f"in steps of {schema['multipleOf']}")
-    if "pattern" in schema:
-        rules.append(f"like `{schema['pattern'].strip('^$')}`")
     return f"{_TYPES.get(schema['type'], schema['type'])} {', '.join(rules)}".strip()
 
 
