@@ -1,16 +1,20 @@
 from typing import Annotated
 
-import typer
-
-from .common import StudyFolder
+from ..configs.errors import quoted
+from .common import StudyFolder, option
 
 
 def command(
     study: StudyFolder,
-    paradigm: Annotated[str, typer.Option(metavar="P", help="The preset to start from.")] = "faces",
-    language: Annotated[
-        str, typer.Option(metavar="L", help="Of the participant's texts: en or de.")
-    ] = "en",
+    paradigm: Annotated[
+        str,
+        option(
+            "P",
+            "The preset to start from: faces, circles-simple, circles-differential, "
+            "artifacts-1, artifacts-2 or artifacts-3.",
+        ),
+    ] = "faces",
+    language: Annotated[str, option("L", "Of the participant's texts: en or de.")] = "en",
 ) -> None:
     """Start a study: its settings, texts and stimuli."""
     import secrets
@@ -25,4 +29,5 @@ def command(
     print(f"{made.settings_file}  the protocol and the analysis")
     print(f"{made.rig_file}    this PC's screen and devices, and your shock limits")
     print(f"{made.texts_file}  what participants read")
-    print(f"\nRehearse it:  feargen run {study} --subject 01 --dry-run")
+    print(f"\nSee the plan:  feargen check {quoted(study)} --no-devices")
+    print(f"Rehearse it:   feargen run {quoted(study)} --subject 01 --dry-run")

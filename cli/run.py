@@ -4,36 +4,34 @@ from typing import Annotated
 import typer
 
 from ..configs.errors import InputError
-from .common import SessionNumber, StudyFolder, Subject, await_output_off
-
-
-def _flag(name: str, help: str) -> typer.models.OptionInfo:
-    return typer.Option(name, help=help)
+from .common import SessionNumber, StudyFolder, Subject, await_output_off, option
 
 
 def command(
     study: StudyFolder,
     subject: Subject,
     session: SessionNumber = 1,
-    resume: Annotated[bool, _flag("--resume", "Go on with a session that was stopped.")] = False,
-    replaces: Annotated[
-        str | None, typer.Option(metavar="ID", help="Take over this dropout's CS+.")
-    ] = None,
-    dry_run: Annotated[
-        bool, _flag("--dry-run", "Rehearse on simulated devices, into STUDY/dry-run.")
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with a session that was stopped.")
     ] = False,
-    auto: Annotated[bool, _flag("--auto", "Dry run: a virtual participant plays.")] = False,
+    replaces: Annotated[str | None, option("ID", "Take over this dropout's CS+.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Rehearse on simulated devices, into STUDY/dry-run.")
+    ] = False,
+    auto: Annotated[
+        bool, typer.Option("--auto", help="Dry run: a virtual participant plays.")
+    ] = False,
     headless: Annotated[
-        bool, _flag("--headless", "Dry run: --auto without window or waiting.")
+        bool, typer.Option("--headless", help="Dry run: --auto without window or waiting.")
     ] = False,
     speed: Annotated[
-        float | None, typer.Option(min=0.1, max=1e6, metavar="N", help="Dry run: N times as fast.")
+        float | None, option("N", "Dry run: N times as fast.", min=0.1, max=1e6)
     ] = None,
     fault: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KIND@SECONDS",
-            help="Dry run: rehearse a fault, such as tracker@300. Kinds: tracker, eye, "
+        option(
+            "KIND@SECONDS",
+            "Dry run: rehearse a fault, such as tracker@300. Kinds: tracker, eye, "
             "calibration, transfer, stimulator, electrode, port, stall, stop, crash.",
         ),
     ] = None,
@@ -49,7 +47,7 @@ def command(
         )
     from functools import partial
 
-    from ..experiment.conduct import Booking
+    from ..experiment.conduct import Booking, refuse_unfit
     from ..records.study import Study, subject_label
     from .session import run_session
 
@@ -69,10 +67,13 @@ def command(
             booking, auto or headless, not headless, speed, faults
         ).open_devices
         print(f"DRY RUN: simulated devices, simulated data, in {booking.study.root}", flush=True)
+        if not (auto or headless):
+            print("You play both roles in the window. As operator, answer Y; Escape stops.")
     else:
         from ..hardware.devices import open_real
 
         booking = Booking.of(opened, subject, session, simulated=False)
+        refuse_unfit(booking, resume)  # Before the operator is sent to the stimulator.
         pictures, background = booking.stimuli.files, booking.stimuli.about.background
         open_devices = partial(open_real, booking.rig, booking.protocol, pictures, background)
         await_output_off(booking.protocol.aversive)

@@ -1,10 +1,11 @@
 """The terminal's side of a session: before it, between its runs, and however it ends."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 
 from ..analysis.verdict import verdict
-from ..configs.errors import Aborted, InputError
+from ..configs.errors import Aborted, DeviceError, InputError, quoted
 from ..experiment.conduct import Booking, OpenDevices, conduct
 from ..experiment.operator import Terminal
 from ..records.derive import derive_bids
@@ -26,7 +27,8 @@ def run_session(
         try:
             problems = derive_bids(session)
             derived = Session(session.root, session.subject, session.number)
-            return verdict(derived, phase, run, study.settings.analysis, problems)
+            window = booking.stimuli.about.window
+            return verdict(derived, phase, run, study.settings.analysis, problems, window)
         except Exception as error:
             return f"! The run is recorded, but could not be checked: {error}"
 
@@ -49,11 +51,22 @@ def run_session(
                 with suppress(OSError):
                     save(study, session)
                 print("To go on with this session, repeat the command with --resume.")
+            elif isinstance(error, DeviceError) and not booking.simulated:
+                print(f"To test every device: feargen check {quoted(study.root)}")
             if isinstance(error, KeyboardInterrupt):
                 raise Aborted("interrupted from the terminal") from None
             raise
         save(study, session)
-    print(f"The session is complete. Analyse it with: feargen analyze {study.root}")
+    print("The session is complete.", *_next_steps(booking), sep="\n  ")
+
+
+def _next_steps(booking: Booking) -> Iterator[str]:
+    root, session = quoted(booking.study.root), booking.session
+    if booking.protocol.record.skin_conductance and not booking.simulated:
+        yield f"Stop the recorder, and add its file: feargen import {root} FILE"
+    if session.number + 1 in booking.protocol.sessions:
+        yield f"For their next day, repeat the command with --session {session.number + 1}."
+    yield f"Analyse it with: feargen analyze {root}"
 
 
 def save(study: Study, session: Session, afresh: bool = False) -> list[str]:
@@ -66,7 +79,7 @@ def save(study: Study, session: Session, afresh: bool = False) -> list[str]:
         print(f"! {problem}")
     if problems:
         which = f"--subject {session.subject} --session {session.number}"
-        print(f"  Once that is mended: feargen fetch {study.root} {which}")
+        print(f"  Once that is mended: feargen fetch {quoted(study.root)} {which}")
     print(f"Saved in {study.root}, as {session.stem}.")
     return problems
 

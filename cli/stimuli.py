@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from ..configs.errors import quoted
 from .common import Out, progress
 
 if TYPE_CHECKING:
@@ -170,7 +171,7 @@ def _make(out: Path, view: "tuple[Screen, float]", **options: Any) -> None:
         from ..stimuli.audit import audit
 
         print(*audit(made, view[1]).findings, sep="\n")
-    print(f'To see them side by side: feargen stimuli audit "{out}" --out audit')
+    print(f"To see them side by side: feargen stimuli audit {quoted(out)} --out audit")
 
 
 def _read_landmarks(path: Path) -> Any:

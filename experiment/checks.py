@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ..configs.choices import FEEDBACK, TUTORIAL_REWARDS
 from ..configs.errors import InputError, suggest
 from ..configs.protocol import Protocol
 from ..configs.rig import Rig
@@ -16,12 +17,13 @@ from ..records.header import picture_box
 from ..records.study import Study
 from ..stimuli.conditions import cs_plus_candidates
 from ..stimuli.sets import StimulusSet
-from .choosing import choice_problems
-from .plan import Plan, compile_plan
+from .plan import Plan, compile_plan, trial_seconds
+from .workup import least_tests
 
 _BYTES_PER_GAZE_SAMPLE = 100
 """In the tracker's file and in BIDS together, with room to spare."""
 _SPARE_BYTES = 100e6
+_MOST_CHOICE_HEIGHT = 0.56
 
 
 def sample_plans(protocol: Protocol, stimuli: StimulusSet) -> dict[str, Plan]:
@@ -31,9 +33,8 @@ def sample_plans(protocol: Protocol, stimuli: StimulusSet) -> dict[str, Plan]:
     """
     cs_plus, plans = cs_plus_candidates(protocol.cs_plus, stimuli.about)[0], {}
     for session, group in protocol.sittings:
-        label = f"group {group}, " * bool(group) + f"session {session}, " * (
-            protocol.sessions != [1]
-        )
+        label = f"group {group}, " * bool(group)
+        label += f"session {session}, " * (protocol.sessions != [1])
         plans[label] = compile_plan(protocol, stimuli.about, cs_plus, 0, session, group)
     return plans
 
@@ -76,10 +77,28 @@ def design_problems(study: Study, rig: Rig) -> Iterator[InputError]:
     if abs(screen.width_px / screen.width_cm / (screen.height_px / screen.height_cm) - 1) > 0.05:
         cause = "the sizes in pixels and in centimetres have different proportions"
         yield InputError(cause, "Measure the lit area again.", study.rig_file, "screen")
-    yield from choice_problems(study, rig)
+    yield from _choice_problems(study, rig)
     names = [phase.name for phase in protocol.phases]
     for name in study.texts.phases.keys() - names:
         yield InputError(f"there is no phase '{name}'", suggest(name, names), study.texts_file)
+
+
+def _choice_problems(study: Study, rig: Rig) -> Iterator[InputError]:
+    if not (task := study.settings.protocol.choices):
+        return
+    if not study.texts.choices:
+        yield InputError("no [choices]", "Copy them from a new study.", study.texts_file)
+    if rig.keys.stop in task.keys:
+        cause = f"'{rig.keys.stop}' is also one of the task's keys"
+        yield InputError(cause, "Choose another.", study.rig_file, "keys.stop")
+    if picture_box(study.settings.protocol, rig)[2] > _MOST_CHOICE_HEIGHT * rig.screen.height_px:
+        cause = "the pictures leave no room for the keys below them"
+        yield InputError(cause, "Lower picture_deg.", study.settings_file, "protocol.layout")
+    if absent := {*FEEDBACK, *TUTORIAL_REWARDS} - set(
+        StimulusSet.load(study.stimulus_folder).files
+    ):
+        remedy = "Copy it from a drawn set, and list it under others in set.toml."
+        yield InputError(f"no picture '{min(absent)}'", remedy, study.stimulus_folder)
 
 
 def limit_problems(study: Study, rig: Rig, plans: Mapping[str, Plan]) -> Iterator[InputError]:
@@ -151,15 +170,3 @@ def _lack_of_room(folder: Path, needed: float, purpose: str) -> Iterator[InputEr
     if (free := shutil.disk_usage(folder).free) < needed:
         cause = f"the disk has {free / 1e6:.0f} MB free, but {purpose} needs {needed / 1e6:.0f}"
         yield InputError(cause, "Make room.", folder)
-
-
-def trial_seconds(protocol: Protocol, plan: Plan) -> float:
-    spans = sum(trial.span_s for run in plan.runs for trial in run.trials)
-    return spans + len(plan.runs) * protocol.timing.lead_s
-
-
-def least_tests(protocol: Protocol) -> int:
-    if protocol.aversive == "sound":
-        return 1
-    workup = protocol.workup
-    return workup.quest_runs * workup.quest_trials + 1 if workup.method == "quest" else 2

@@ -1,45 +1,21 @@
 """The trials in which an action is chosen for a picture, and the tutorial before them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from string import Template
 
 import numpy as np
 
 from ..configs.choices import FEEDBACK, TUTORIAL, TUTORIAL_REWARDS
-from ..configs.errors import InputError
-from ..configs.rig import Rig
 from ..hardware.interfaces import KeyPress
 from ..hardware.scene import Scene
-from ..records.header import picture_box
-from ..records.study import Study
-from ..stimuli.sets import StimulusSet
 from .plan import Run
 from .recording import Recording
 from .schedule import ChoiceTrial
 from .sitting import Sitting
 
 _SCORE_S, _GLANCE_S, _FAREWELL_S = 2.0, 0.25, 5.0
-_MOST_HEIGHT = 0.56
 _PRACTISED = ("ship", "landed")
-
-
-def choice_problems(study: Study, rig: Rig) -> Iterator[InputError]:
-    if not (task := study.settings.protocol.choices):
-        return
-    if not study.texts.choices:
-        yield InputError("no [choices]", "Copy them from a new study.", study.texts_file)
-    if rig.keys.stop in task.keys:
-        cause = f"'{rig.keys.stop}' is also one of the task's keys"
-        yield InputError(cause, "Choose another.", study.rig_file, "keys.stop")
-    if picture_box(study.settings.protocol, rig)[2] > _MOST_HEIGHT * rig.screen.height_px:
-        cause = "the pictures leave no room for the keys below them"
-        yield InputError(cause, "Lower picture_deg.", study.settings_file, "protocol.layout")
-    if absent := {*FEEDBACK, *TUTORIAL_REWARDS} - set(
-        StimulusSet.load(study.stimulus_folder).files
-    ):
-        remedy = "Copy it from a drawn set, and list it under others in set.toml."
-        yield InputError(f"no picture '{min(absent)}'", remedy, study.stimulus_folder)
 
 
 class Chooser:

@@ -65,6 +65,14 @@ class Booking:
         return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:6])
 
 
+def refuse_unfit(booking: Booking, resume: bool) -> None:
+    """All that can be known to stand in a session's way without opening a device."""
+    records = read_journal(booking.session.journal)
+    _refuse_mix_ups(booking, Header.of(records), resume)
+    if not of_kind(records, "finished"):
+        require_playable(booking.study, booking.rig, booking.stimuli, booking.simulated)
+
+
 def conduct(
     booking: Booking,
     open_devices: OpenDevices,
@@ -76,13 +84,12 @@ def conduct(
 ) -> None:
     """Call it while `holding` the session. Devices connect before anything is written."""
     study, session, rig = booking.study, booking.session, booking.rig
+    refuse_unfit(booking, resume)
     records = read_journal(session.journal)
     header = Header.of(records)
-    _refuse_mix_ups(booking, header, resume)
     if of_kind(records, "finished"):
         view.say("This session is complete; there is nothing to resume.")
         return
-    require_playable(study, rig, booking.stimuli, booking.simulated)
     start = 0.0
     if header:
         start = max(records[-1]["time"], (datetime.now(UTC) - header.started).total_seconds())
@@ -151,8 +158,8 @@ def _new_header(booking: Booking, started: datetime, replaces: str | None) -> He
 
 def _refuse_mix_ups(booking: Booking, header: Header | None, resume: bool) -> None:
     study, session, rig = booking.study, booking.session, booking.rig
-    afresh = " To rehearse from the start, delete this folder." * (study.root.name == "dry-run")
-    if study.description.get("Simulated", False) != booking.simulated:
+    afresh = " To rehearse from the start, delete this folder." * study.is_rehearsal
+    if study.simulated != booking.simulated:
         cause = "real and simulated sessions cannot share a study"
         raise InputError(cause, "Make a new one with `feargen init`.", study.root)
     for folder in (*study.root.glob("sub-*"), *study.root.glob("sourcedata/sub-*")):

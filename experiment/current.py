@@ -9,10 +9,9 @@ from ..hardware.guard import Guard, tenths
 from ..hardware.scene import Choices
 from ..records.journal import Record, of_kind
 from . import aversive
-from .checks import least_tests
 from .sitting import Sitting, numbered
 from .stage import Paused
-from .workup import Answer, Probe, bearable_step, highest_tolerated, next_step
+from .workup import Answer, Probe, bearable_step, highest_tolerated, least_tests, next_step
 
 Step = Callable[[Sequence[Answer], float, float], Probe | float]
 _LONG_BREAK_S = 1800.0

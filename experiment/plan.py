@@ -62,6 +62,11 @@ class Plan(BaseModel):
         return sum(trial.trial_type == "reinforced" for run in self.runs for trial in run.trials)
 
 
+def trial_seconds(protocol: Protocol, plan: Plan) -> float:
+    spans = sum(trial.span_s for run in plan.runs for trial in run.trials)
+    return spans + len(plan.runs) * protocol.timing.lead_s
+
+
 def compile_plan(
     protocol: Protocol,
     about: SetDescription,

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..configs.aversive import Workup
+from ..configs.protocol import Protocol
 from ..hardware.guard import tenths
 
 _SLOPE = 3.5
@@ -29,6 +30,14 @@ class Answer(NamedTuple):
     probe: Probe
     value: int | None
     """0 or 1, or a rating from 1. None if the session broke off before the answer."""
+
+
+def least_tests(protocol: Protocol) -> int:
+    """The fewest test shocks or sounds that a work-up takes."""
+    if protocol.aversive == "sound":
+        return 1
+    workup = protocol.workup
+    return workup.quest_runs * workup.quest_trials + 1 if workup.method == "quest" else 2
 
 
 def next_step(

@@ -38,7 +38,7 @@ def install() -> None:
     if not program(ENVIRONMENT, "python").exists():
         python = sys.executable if sys.version_info[:2] == (3, 11) else "3.11"
         run(uv, "venv", "--quiet", "--seed", "--python", python, ENVIRONMENT)
-    print(f"Installing into {ENVIRONMENT}", flush=True)
+    print(f"Installing into {ENVIRONMENT}. The first time takes some minutes.", flush=True)
     wanted = ("--requirements", "requirements.txt", "--editable", ".")
     run(uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", ENVIRONMENT, *wanted)
 
@@ -65,6 +65,8 @@ def main(task: str = "", *arguments: str) -> None:
     elif task == "test":
         install_system_packages()
         run(program(ENVIRONMENT, "pytest"), "-q", "-n", "auto", "--maxprocesses", "4", *arguments)
+    activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
+    print(f"\nTo use feargen, type this in {ROOT} in each new terminal: {activate}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
+import re
+import shlex
 import tomllib
 
 import pytest
-from studies import HEADLESS, edit
+from studies import HEADLESS, edit, short_study
 
+from feargen.configs.errors import InputError
 from feargen.configs.rig import Rig
 from feargen.configs.study import StudySettings, preset
 from feargen.configs.wording import LANGUAGES, Texts
@@ -38,7 +41,7 @@ def test_a_file_as_windows_users_save_it(tmp_path):
             "unknown setting 'trail_s'. Did you mean 'trial_s'",
         ),
         ("study.toml", "trial_s = 6.0", "trial_s = 2", "protocol.timing: trial_s = 2 is too short"),
-        ("study.toml", "trial_s = 6.0", "trial_s = 6,5", "line"),
+        ("study.toml", "trial_s = 6.0", "trial_s = 6,5", "`trial_s = 6,5`. Write the number"),
         ("study.toml", "shock_onset_s = 1.4", "shock_onset_s = 1.5", "shock_onset_s"),
         ("study.toml", "runs = 3", "runs = 0", "protocol.phases[3].runs: must be greater"),
         ("study.toml", "picture_deg = 28.54", "picture_deg = 40", "the screen has 1600 x 1200"),
@@ -56,7 +59,36 @@ def test_a_bad_setting_is_named(feargen, tmp_path, file, old, new, message):
     edit(tmp_path / file, old, new)
     error = feargen("run", tmp_path, *HEADLESS, code=2).err
     assert message in error
+    assert "?." not in error
     assert "dry-run" not in error.replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "message"),
+    [
+        (Rig, "[screen]\r\nnumber = one\r\n", "line 2: cannot read `number = one`. Write name"),
+        (Rig, "a = True", "true or false, in lower case"),
+        (Rig, "a = „shock“", "straight quotes"),
+        (Rig, 'a = "„open“\nb = 1', 'text in "quotes"'),
+        (Rig, "a =\n", "Give it a value"),
+        (Rig, "a = 10 mA", "no unit"),
+        (Rig, "a = 3\na = 2\n", "set twice"),
+        (Rig, "[a]\n[a]", "double brackets"),
+        (Rig, r'a = "C:\Users"', "a path in 'single quotes'"),
+        (Rig, 'a = "Say "no""', 'text that holds a "'),
+        (Rig, 'a = """open', "Close the last quote"),
+        (Rig, "shock_port = 'COM3'", "shock_port: must be a table"),
+        (Rig, "[backup]\nmax_shocks = 40", "It belongs under [limits]"),
+        (Rig, "[tracker]\naddress = '100,1,1,1'", "four numbers"),
+        (StudySettings, "[protocol]\nrepeats = 4", "It belongs under [[protocol.phases]]"),
+        (StudySettings, "[protocol.phases]\nname = 'a'", "protocol.phases: must be a list"),
+        (StudySettings, "[[protocol.phases]]\nname = 'Gewöhnung'", "Use only a to z"),
+    ],
+)
+def test_a_typing_mistake_gets_its_own_remedy(tmp_path, kind, typed, message):
+    (tmp_path / "a.toml").write_bytes(typed.encode())
+    with pytest.raises(InputError, match=re.escape(message)):
+        kind.load(tmp_path / "a.toml")
 
 
 def test_init_overwrites_nothing(feargen, tmp_path):
@@ -67,3 +99,37 @@ def test_init_overwrites_nothing(feargen, tmp_path):
         "Did you mean 'faces'" in feargen("init", tmp_path / "t", "--paradigm", "face", code=2).err
     )
     assert "not a study" in feargen("run", tmp_path / "t", *HEADLESS, code=2).err
+
+
+def test_a_table_that_is_left_out_can_be_commented_in():
+    text = Rig().to_toml().replace("# [shock_port]", "[shock_port]\ndriver = 'serial'")
+    assert Rig.parse(tomllib.loads(text)) == Rig.parse({"shock_port": {"driver": "serial"}})
+
+
+def test_suggested_commands_can_be_pasted(feargen, tmp_path):
+    folder = tmp_path / "Meine Prüfung"
+    lines = feargen("init", folder).out.splitlines()[-2:]
+    assert [shlex.split(line.partition(" feargen ")[2])[:2] for line in lines] == [
+        ["check", str(folder)],
+        ["run", str(folder)],
+    ]
+
+
+def test_a_study_of_two_days_says_which_is_which(feargen, tmp_path):
+    brief = {"repeats": 1, "rating_passes": 0}
+    phases = [
+        brief | {"name": "learning", "shows": "cs", "repeats": 6},
+        brief | {"name": "extinction", "session": 2, "reinforcement": 0},
+    ]
+    root = short_study(tmp_path / "two days", phases=phases).root
+    assert "session 1: 2, plus" in feargen("check", root, "--no-devices", code=2).out
+    assert "--session 2" in feargen("run", root, *HEADLESS).out
+    last = feargen("run", root, *HEADLESS, "--session", 2).out
+    assert "next day" not in last
+    assert f'feargen analyze "{root / "dry-run"}"' in last
+
+
+def test_nobody_is_sent_to_the_stimulator_for_a_session_that_cannot_start(feargen, tmp_path):
+    refused = feargen("run", short_study(tmp_path).root, "--subject", "01", code=2)
+    assert "max_current_ma" in refused.err
+    assert "OFF" not in refused.out
