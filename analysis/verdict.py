@@ -5,26 +5,47 @@ from typing import Any
 
 from ..configs.analysis import Analysis
 from ..records.session import Session
-from .quality import oddball_fault, picture_fixations, run_faults, run_quality
+from ..stimuli.sets import Box
+from .design import Design
+from .exclusions import RULES
+from .gaze.density import Smoother
+from .participant import Participant
+from .quality import oddball_fault, run_faults
+
+_CHECK_TRACKER = "Check on the tracker's screen that gaze follows the eye."
 
 
-def verdict(session: Session, phase: str, run: int, settings: Analysis, problems: list[str]) -> str:
+def verdict(
+    session: Session,
+    phase: str,
+    run: int,
+    settings: Analysis,
+    problems: list[str],
+    window: Box = Smoother.window,
+) -> str:
     """A line on the run, by the rules of the analysis, and one on what to do, if anything.
 
-    `problems` are those of writing the session's files.
+    `problems` are those of writing the session's files, and `window` is the stimulus set's.
     """
     limits, name = settings.exclusions, f"{phase.capitalize()} run {run}"
     if (protocol := session.info.protocol) and not protocol.record.gaze:
         return " ".join([f"{name} is recorded.", *problems])
-    measured = run_quality(session, picture_fixations(session))
-    [own] = (row for row in measured if (row["phase"], row["run"]) == (phase, run))
+    participant, design = Participant(session.subject, session), Design(smoother=Smoother(window))
+    [own] = (row for row in participant.quality if (row["phase"], row["run"]) == (phase, run))
     faults = list(run_faults(own, limits))
-    advice = [fault.remedy for fault in faults]
+    reasons = [
+        found.reason
+        for scope, rule in RULES
+        if scope == "gaze"
+        for found in rule(participant, design, limits)
+        if (found.phase, found.run) == (phase, run)
+    ] or [fault.reason for fault in faults]  # The rules pass over a session without any gaze.
+    advice = [fault.remedy for fault in faults] or [_CHECK_TRACKER] * bool(reasons)
     unfetched = [problem for problem in problems if problem.startswith("tracker file")]
     if unfetched and faults and not own["fixations"]:
         lead, advice = f"! {name} cannot be judged without its tracker file.", []
-    elif faults:
-        lead = f"! {name}: gaze is NOT usable: {'; '.join(fault.reason for fault in faults)}."
+    elif reasons:
+        lead = f"! {name}: gaze is NOT usable: {'; '.join(reasons)}."
     else:
         lead = f"{name} is usable: {_figures(own)}."
     if fault := oddball_fault(session.runs, limits):

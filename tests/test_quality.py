@@ -88,6 +88,15 @@ def test_verdict_and_analysis_judge_every_run_alike(study, analyze):
     assert "calibration error over 1.5°" in page(study)
 
 
+def test_the_verdict_notices_a_frozen_tracker(study):
+    session = study.session("01")
+    change_gaze(session, "generalization", 2, lambda t: t.assign(x=800.0, y=600.0))
+    said = verdict(session, "generalization", 2, Analysis(), [])
+    assert "NOT usable: all fixations lie within one pixel" in said
+    assert "gaze follows the eye" in said
+    assert "is usable" in verdict(session, "generalization", 3, Analysis(), [])
+
+
 def test_oddballs_exclude_only_on_request(study, analyze):
     set_cells(study.session("02").runs_file, slice(None), "oddball_hits", 0)
     assert "No oddball was hit by 02" in analyze("quality")
