@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 
 from ..analysis.parallel import Progress, map_in_parallel, no_progress
@@ -32,16 +33,18 @@ def simulate_cohort(
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Study:
-    """Fills the study up to so many participants. Those who are there already stay."""
+    """Fills the study up to so many participants. Those who are there already stay, and a
+    newcomer takes the place of each who withdrew."""
     if not Study(root).settings_file.exists():
         create_study(root, preset().model_copy(update={"seed": seed}))
     study, recipe = Study.open(root), {"seed": seed, "effect": effect, "samples": samples}
     _refuse_other_data(study, recipe)
-    first = with_rehearsal_limits(Booking.of(study, "01", 1, simulated=True))
+    gone = {subject.lstrip("0") for subject in study.withdrawn}
+    names = list(islice((f"{n:02}" for n in count(1) if str(n) not in gone), subjects))
+    first = with_rehearsal_limits(Booking.of(study, names[0], 1, simulated=True))
     require_playable(study, first.rig, first.stimuli, simulated=True)
     describe(study, simulated=True, Simulation=recipe)
     study = Study.open(root)
-    names = [f"{number:02}" for number in range(1, subjects + 1)]
     if not first.protocol.choices:
         allocate(study, names, cs_plus_candidates(first.protocol.cs_plus, first.stimuli.about))
     bookings = [replace(first, study=study, session=study.session(n), salt=seed) for n in names]
@@ -58,7 +61,7 @@ def _refuse_other_data(study: Study, recipe: dict) -> None:
         if len(read_allocation(study)) and "Simulation" not in study.description:
             raise InputError("real participants are allocated here", remedy, study.root)
         return
-    if not study.description.get("Simulated"):
+    if not study.simulated:
         raise InputError("this study holds real data", remedy, study.root)
     header = Header.of(read_journal(sessions[0].journal))
     same_protocol = header is None or header.protocol == study.settings.protocol

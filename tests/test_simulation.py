@@ -84,3 +84,15 @@ def test_real_and_simulated_data_never_mix(feargen, cohort, tmp_path):
     real = Study(shutil.copytree(cohort, tmp_path / "real"))
     describe(real, simulated=False)
     assert "holds real data" in feargen("simulate", real.root, code=2).err
+
+
+def test_a_newcomer_takes_the_place_of_one_who_withdrew(feargen, tmp_path):
+    root = short_study(tmp_path / "s").root
+    simulate = ("simulate", root, "--subjects", 2, "--jobs", 1)
+    feargen(*simulate)
+    vacated = Study(root).session("01").info.cs_plus
+    feargen("withdraw", root, "--subject", "01", "--yes")
+    feargen(*simulate)
+    assert [session.subject for session in Study(root).sessions()] == ["02", "03"]
+    assert Study(root).session("03").info.cs_plus == vacated
+    assert not list(root.glob("**/sub-01/"))
