@@ -45,10 +45,11 @@ class Dask:
             self.workers[process.pid] = process
         self.client.wait_for_workers(number, timeout=120)
 
-    def kill_a_busy_worker(self):
-        pids = self.client.run(os.getpid)
-        busy = next(address for address, tasks in self.client.processing().items() if tasks)
-        self.workers.pop(pids[busy]).kill()
+    def kill_a_worker(self):
+        """The busiest."""
+        tasks = self.client.processing()
+        busiest = max(tasks, key=lambda address: len(tasks[address]))
+        self.workers.pop(self.client.run(os.getpid)[busiest]).kill()
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +92,7 @@ def test_a_cohort_and_its_analysis_survive_killed_workers(
 ):
     monkeypatch.chdir(tmp_path)
     running.keep_workers(2)
-    midway("simulate", "Simulating", running.kill_a_busy_worker)
+    midway("simulate", "Simulating", running.kill_a_worker)
     feargen("simulate", "spread", "--subjects", 8, "--seed", 1, "--cluster", running.address)
     for pattern in ("*.tsv", "sub-*/*/*.*", "sub-*/*/beh/*"):
         assert contents(Path("spread"), pattern) == contents(cohort, pattern)
@@ -100,7 +101,7 @@ def test_a_cohort_and_its_analysis_survive_killed_workers(
     only = ("--only", "fpsa,decoding,scr,tuning")
     feargen("analyze", "alone", *only, "--jobs", 1)
     running.keep_workers(2)
-    midway("analyze", "Analysing", running.kill_a_busy_worker)
+    midway("analyze", "Analysing", running.kill_a_worker)
     feargen("analyze", "spread", *only, "--cluster", running.file)
     for pattern in ("derivatives/feargen/*.tsv", "derivatives/feargen/**/*.svg"):
         assert contents(Path("spread"), pattern) == contents(Path("alone"), pattern)
@@ -128,6 +129,21 @@ def test_interrupted_agents_go_on_and_equal_those_of_one_process(
     feargen("agents", *AGENTS, "--out", tmp_path / "alone", "--jobs", 1)
     assert contents(tmp_path / "spread", "*.tsv") == contents(tmp_path / "alone", "*.tsv")
     assert "conditions (8)" in feargen(*command, "--seed", 1).err
+
+
+def test_power_survives_an_interruption_and_a_killed_worker(feargen, running, midway, tmp_path):
+    options = ("--only", "anisotropy", "--subjects", 20, "--trials", "4,6", "--cohorts", 200)
+    for name in ("spread", "alone"):
+        feargen("init", tmp_path / name)
+    command = ("power", tmp_path / "spread", *options, "--cluster", running.address)
+    running.keep_workers(2)
+    midway("power", "Simulating", interrupt)
+    assert "participants (3)" in feargen(*command, code=130).err
+    midway("power", "Simulating", running.kill_a_worker)
+    assert "participants (2)" in feargen(*command).err
+    feargen("power", tmp_path / "alone", *options, "--jobs", 1)
+    tables = "derivatives/feargen/power*.tsv"
+    assert contents(tmp_path / "spread", tables) == contents(tmp_path / "alone", tables)
 
 
 def test_a_local_cluster_works_in_other_processes_and_passes_errors_on():

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.parallel import Progress, no_progress
-from ...analysis.store import map_cached
+from ...analysis.store import CACHE, map_cached
 from ...configs.errors import InputError
 from ...records.study import Study
 from ..participant import Effect
@@ -57,7 +57,7 @@ def simulate_power(
     setup, notes = Setup.of(study), []
     assumptions = _assumptions(setup, request, notes)
     variants = _playable(setup, request, notes)
-    cache = study.derivatives / ".feargen-cache" / "power"
+    cache = study.derivatives / CACHE / "power"
     pools = _pools(variants, assumptions, request, cache, jobs, progress)
 
     curves, labels = [], []
