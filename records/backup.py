@@ -29,7 +29,7 @@ from .backup_folder import (
     require_suitable,
     write_checksums,
 )
-from .files import replacing, sha256
+from .files import replacing, scratch_for, sha256
 from .folders import overlap, owner_of, recorded_files
 from .locks import backing_up, holding
 from .participants import read_participants
@@ -127,7 +127,7 @@ class Backup:
         """By participant and name, raw data first. Includes what only the backup still has."""
         root, gone = self.study.root, self.study.withdrawn
         files = {name: root / name for name in self._checksums}
-        for path in recorded_files(root, but=self.folder):
+        for path in recorded_files(root, but=self.folder.resolve()):
             files[path.relative_to(root).as_posix()] = path
         files |= {f"{_OUTSIDE_STIMULI}/{path.name}": path for path in self._outside_stimuli()}
         own = (REGISTER, f"{self.study.withdrawals.relative_to(root).as_posix()}/")
@@ -250,6 +250,9 @@ def _begins_with(whole: Path, start: Path) -> bool:
 
 def _copy(original: Path, copy: Path, checksum: str) -> None:
     """The copy takes its name only once it is on the disk and has been read back."""
+    for scrap in copy.parent.glob(".*"):
+        if scratch_for(scrap) == copy.name:
+            scrap.unlink()
     with replacing(copy) as scratch:
         times = original.stat()
         with original.open("rb") as source, scratch.open("wb") as file:

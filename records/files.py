@@ -38,6 +38,12 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def scratch_for(path: Path) -> str:
+    """The name that it was to take, if a killed process left it behind in `replacing`."""
+    found = re.fullmatch(r"\.\d+\.(.+)", path.name)
+    return found[1] if found else ""
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

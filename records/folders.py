@@ -29,15 +29,17 @@ def recorded_files(
 
     Links are followed, but not in circles, nor into the folder `but`.
     """
-    within += (folder.resolve(),)
+    real = folder.resolve()
+    if any(seen.is_relative_to(real) for seen in within) or (but and real.is_relative_to(but)):
+        return
     for path in sorted(folder.iterdir()):
         hidden = path.name.startswith((".", "~$")) and path.name != ".bidsignore"
-        if hidden or path.name in (_AT_THE_TOP if len(within) == 1 else ["simulated-devices"]):
+        if hidden or path.name in (["simulated-devices"] if within else _AT_THE_TOP):
             continue
-        if not path.is_dir():
+        if path.is_dir():
+            yield from recorded_files(path, but, (*within, real))
+        else:
             yield path
-        elif not any(seen.is_relative_to(path.resolve()) for seen in within):
-            yield from () if but and overlap(path, but) else recorded_files(path, but, within)
 
 
 def owner_of(relative: PurePath) -> str | None:

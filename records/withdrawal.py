@@ -10,7 +10,7 @@ from typing import Self
 from ..configs.errors import InputError, suggest
 from .allocation import read_allocation
 from .backup_folder import CHECKSUMS, EARLIER, known_backups, read_checksums, write_checksums
-from .files import make_writable, write_text
+from .files import make_writable, scratch_for, write_text
 from .folders import entries, is_link
 from .import_design import key
 from .mentions import Mentions
@@ -142,9 +142,9 @@ def _is_study(folder: Path) -> bool:
 
 
 def _is_scrap(path: Path) -> bool:
-    found = re.fullmatch(r"\.\d+\.(.+)", path.name)
-    written = ("participants", "study.", CHECKSUMS)
-    return bool(found and (found[1].startswith(written) or path.parent.parent.name == "imported"))
+    """Of a file that could mention them."""
+    name, among_tables = scratch_for(path), path.match("imported/*/*") or path.match("phenotype/*")
+    return bool(name) and (among_tables or name.startswith(("participants", "study.", CHECKSUMS)))
 
 
 def _despite_read_only(remove: Callable[[str], object], name: str, failure: tuple) -> None:

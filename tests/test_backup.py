@@ -108,7 +108,8 @@ def test_what_derives_from_a_shortened_journal_stays_out(feargen, study, copy):
 
 def test_a_damaged_copy_is_found_and_mended(feargen, study, copy):
     flip(Study(copy).session("01").journal)
-    Study(copy).session("02").runs_file.unlink()
+    cut_off = Study(copy).session("02").runs_file
+    cut_off.rename(cut_off.with_name(f".123.{cut_off.name}"))
     before = contents(copy)
     out = feargen("backup", study.root, "--verify", code=1).out
     assert "journal.jsonl is damaged in the backup" in out and "scans.tsv is not in" in out
