@@ -230,3 +230,8 @@ def test_cells_take_the_logarithm_first_and_count_what_is_lost():
     assert cells["response"].tolist() == pytest.approx([1, 0, -1])
     assert cells["microsiemens"].tolist() == [504, 3.5, 0]
     assert cells[["trials", "lost"]].to_numpy().tolist() == [[2, 0], [1, 2], [1, 0]]
+
+
+def test_the_order_of_the_constants_does_not_matter():
+    eda = synthetic(60, 10.0).eda
+    assert prepare(eda, 10.0, 0, Scr(tau=(15, 2))).tau == (2, 15)

@@ -21,7 +21,6 @@ METHOD_NAMES = {
     "ttp": "trough to peak",
     "glm": "linear model",
 }
-SHORTEST_USUAL_RISE_S = 0.1
 WINDOW_COLOUR = "#f0f1f4"
 _TRACES_PER_CHART = 15
 # A trace's parts, as shares of its height from the bottom.
@@ -91,7 +90,7 @@ def _draw_trace(axes: "Axes", trace: Trace, floor: int, per: float) -> None:
 
 def scoring_methods(settings: Scr) -> Methods:
     """Masks, decomposition and the response of a single trial."""
-    from .glm import HIGH_PASS_HZ, SHIFTS_S
+    from .glm import HIGH_PASS_HZ, SHIFTS_S  # It loads numba.
 
     masked = "Gaps" + ", lost contact, flat or saturated stretches and jumps" * settings.mask
     smoothed = f"smoothed with a Gaussian window {settings.smoothing_s:g} s wide and "

@@ -6,8 +6,8 @@ import pandas as pd
 from ...configs.scr import Scr
 from ...records.signals import MICROSIEMENS, Signal
 from . import scoring
-from .describe import SHORTEST_USUAL_RISE_S
 from .recording import Recording
+from .search import SHORTEST_USUAL_RISE_S
 
 
 def decomposition(

@@ -75,7 +75,7 @@ def prepare(raw: np.ndarray, rate: float, start: float, settings: Scr) -> Record
         cause = f"no {masks.SHORTEST_PIECE_S:g} s of the signal are usable (mostly: {reason})"
         raise InputError(cause, "Check the channel and the electrodes.")
     pieces = [smooth(eda[a:b], rate, settings.smoothing_s) for a, b in stretches(mask == 0)]
-    tau = settings.tau and within_limits(*settings.tau, places=12)
+    tau = settings.tau and within_limits(*sorted(settings.tau), places=12)
     if settings.method == "ledapy":
         fit = decompose_with_ledapy(pieces, rate, tau)
     else:

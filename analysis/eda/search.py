@@ -10,7 +10,9 @@ import numpy as np
 Tau = tuple[float, float]
 Error = Callable[[Tau], float]
 
-STARTS = ((1, 3.75), (1, 2), (1, 6), (1, 8), (0.5, 2), (0.5, 4), (0.5, 6), (0.5, 8))
+SHORTEST_USUAL_RISE_S = 0.1
+"""A search that ends below this has probably followed the noise."""
+_STARTS = ((1, 3.75), (1, 2), (1, 6), (1, 8), (0.5, 2), (0.5, 4), (0.5, 6), (0.5, 8))
 _FIRST_STEPS = (0.3, 2.0)
 _LEAST_STEP, _LEAST_GAIN, _MOST_ROUNDS = 0.05, 0.01, 22
 _POLISH_FACTORS = (1.3, 1.15, 1.07, 1.03, 1.015)
@@ -24,7 +26,7 @@ def within_limits(first: float, second: float, places: int = 4) -> Tau:
 
 def best_tau(error: Error) -> Tau:
     error = cache(error)
-    return _polish(min((_descend(within_limits(*s), error) for s in STARTS), key=error), error)
+    return _polish(min((_descend(within_limits(*s), error) for s in _STARTS), key=error), error)
 
 
 def _descend(tau: Tau, error: Error) -> Tau:

@@ -10,14 +10,8 @@ import pandas as pd
 
 from ...configs.scr import Scr
 from ..design import Design
-from ..eda.describe import (
-    METHOD_NAMES,
-    SHORTEST_USUAL_RISE_S,
-    WINDOW_COLOUR,
-    Trace,
-    scoring_methods,
-    trace_charts,
-)
+from ..eda.describe import METHOD_NAMES, WINDOW_COLOUR, Trace, scoring_methods, trace_charts
+from ..eda.search import SHORTEST_USUAL_RISE_S
 from ..report import drawing
 from ..report.content import Chart, Methods, Section, Table, count, listing
 from ..step import Result
