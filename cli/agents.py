@@ -8,6 +8,7 @@ import typer
 from ..configs.errors import InputError
 from .common import Cluster, Jobs, Out, progress, workers
 from .errors import find_task
+from .printing import print_results
 
 
 def command(
@@ -75,4 +76,4 @@ def command(
     with workers(cluster, jobs):
         outcome = run_sweeps(sweeps, agents, seed, out, jobs, progress, trials)
     findings = write_results(out, sweeps, outcome, agents, seed)
-    print(*findings, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+    print_results(findings, (), out)

@@ -7,6 +7,7 @@ import typer
 
 from ..configs.errors import InputError
 from .common import Files, Out
+from .printing import print_results
 
 if TYPE_CHECKING:
     from ..configs.artifacts import Task
@@ -56,9 +57,8 @@ def command(
     from ..simulation.agents import beside_people
 
     played = find_task(task) if task else None
-    findings = analyse_files(files, played, feature or (), settings, beside_people, out)
-    plain = [text.replace("−", "-") for text in findings]  # A Windows pipe has no minus sign.
-    print(*plain, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+    findings, notes = analyse_files(files, played, feature or (), settings, beside_people, out)
+    print_results(findings, notes, out)
 
 
 def find_task(name: str) -> "Task":

@@ -1,15 +1,11 @@
 """feargen perception"""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from .common import Files, Jobs, Out, progress
-from .reading import print_notes
-
-
-def _option(about: str, metavar: str = "COLUMN") -> Any:
-    return typer.Option(metavar=metavar, help=about)
+from .common import Files, Jobs, Out, option, progress
+from .printing import print_results
 
 
 def command(
@@ -26,20 +22,26 @@ def command(
     compare: Annotated[
         bool, typer.Option(help="Fit point and overlap distance both, and compare them.")
     ] = True,
-    subject: Annotated[str | None, _option("The participant. Else the file's name.")] = None,
-    stimulus: Annotated[str | None, _option("The stimulus, as a number in any unit.")] = None,
-    shock: Annotated[str | None, _option("1 if the trial ended with a shock, else 0.")] = None,
-    expectancy: Annotated[str | None, _option("The rated expectancy of a shock.")] = None,
-    percept: Annotated[str | None, _option("The rating of the stimulus itself.")] = None,
-    cs_plus: Annotated[
-        str | None, _option("The CS+, or a column with each person's. Else the shocked.", "VALUE")
+    subject: Annotated[
+        str | None, option("COLUMN", "The participant. Else the file's name.")
     ] = None,
-    cs_minus: Annotated[str | None, _option("The same for the CS-, if any.", "VALUE")] = None,
+    stimulus: Annotated[
+        str | None, option("COLUMN", "The stimulus, as a number in any unit.")
+    ] = None,
+    shock: Annotated[
+        str | None, option("COLUMN", "1 if the trial ended with a shock, else 0.")
+    ] = None,
+    expectancy: Annotated[str | None, option("COLUMN", "The rated expectancy of a shock.")] = None,
+    percept: Annotated[str | None, option("COLUMN", "The rating of the stimulus itself.")] = None,
+    cs_plus: Annotated[
+        str | None, option("VALUE", "The CS+, or a column with each person's. Else the shocked.")
+    ] = None,
+    cs_minus: Annotated[str | None, option("VALUE", "The same for the CS-, if any.")] = None,
     expectancy_scale: Annotated[
-        tuple[float, float] | None, _option("Its ends. Else the extreme ratings.", "LOW HIGH")
+        tuple[float, float] | None, option("LOW HIGH", "Its ends. Else the extreme ratings.")
     ] = None,
     percept_scale: Annotated[
-        tuple[float, float] | None, _option("The same for ratings of the stimulus.", "LOW HIGH")
+        tuple[float, float] | None, option("LOW HIGH", "The same for ratings of the stimulus.")
     ] = None,
     overlap_scale: Annotated[
         Literal["separate", "stretched", "raw"],
@@ -58,9 +60,9 @@ def command(
     missing_as_zero: Annotated[
         bool, typer.Option("--missing-as-zero", help="In a CS's mean rating, as was published.")
     ] = False,
-    draws: Annotated[int, _option("Per chain; extended until the fit converges.", "N")] = 1500,
-    max_draws: Annotated[int, _option("Where a chain ends even so.", "N")] = 25_000,
-    seed: Annotated[int, _option("Decides the draws.", "N")] = 0,
+    draws: Annotated[int, option("N", "Per chain; extended until the fit converges.")] = 1500,
+    max_draws: Annotated[int, option("N", "Where a chain ends even so.")] = 25_000,
+    seed: Annotated[int, option("N", "Decides the draws.")] = 0,
     jobs: Jobs = None,
 ) -> None:
     """Find who generalizes by misperceiving, who overgeneralizes, and who never learned."""
@@ -76,5 +78,4 @@ def command(
 
     columns = Columns(subject, stimulus, shock, expectancy, percept, cs_plus, cs_minus)
     findings, notes = fit_files(files, columns, settings, out, jobs, progress)
-    print_notes(note.replace("−", "-") for note in notes)  # A Windows pipe has no minus sign.
-    print(*findings, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+    print_results(findings, notes, out)

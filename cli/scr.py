@@ -8,7 +8,8 @@ import typer
 
 from ..configs.errors import InputError
 from .common import Files, Out, progress
-from .reading import Channel, Markers, Rate, print_notes
+from .printing import print_results
+from .reading import Channel, Markers, Rate
 
 
 def command(
@@ -66,7 +67,6 @@ def command(
 
     read = partial(read_signal, channel=channel, rate=rate, markers=markers or ())
     findings, notes, errors = score_files(files, events or (), read, settings, out, progress)
-    print_notes(notes)
-    print(*findings, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+    print_results(findings, notes, out)
     if errors:
         raise InputError("\n  ".join(["these files were not analysed:", *errors]))

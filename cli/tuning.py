@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from .common import Files, Out
-from .reading import print_notes
+from .printing import print_results
 
 
 def command(
@@ -68,6 +68,4 @@ def command(
     )
     statistics = Statistics.parse({"permutations": permutations, "seed": seed})
     findings, notes = fit_files(files, request, statistics, out)
-    print_notes(notes)
-    plain = [text.replace("−", "-") for text in findings]  # A Windows pipe has no minus sign.
-    print(*plain, f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+    print_results(findings, notes, out)

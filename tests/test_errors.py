@@ -167,7 +167,7 @@ def test_the_published_results(feargen, real_data, tmp_path, monkeypatch):
     without = fits.get_group(("exp2", "HDE", "D1+D2+P+A"))["loo_without"].tolist()
     assert without[1:3] == pytest.approx([4.4, 15.4], abs=0.5)
 
-    [sample, *_], _ = read_samples([source / "trials.csv.gz"], None, ())
+    [sample, *_], _ = read_samples([source / "trials.csv.gz"], None, (), [])
     sizes = measure(sample, Errors(de="per-stimulus"))["group"].value_counts()
     assert sizes.to_dict() == {"HDE": 8, "LDE-HIE": 19, "LDE-LIE": 26}
 
@@ -178,10 +178,20 @@ def test_an_untidy_file_gives_the_same_metrics(tmp_path):
     untidy["block"] = untidy["block"].map({1: "Zeta", 2: "beta", 3: "both"})
     untidy["action"] = untidy["action"].str.lower()
     untidy.sample(frac=1, random_state=0).to_csv(tmp_path / "a.csv", sep=";", index=False)
-    [sample], simulated = read_samples([tmp_path / "a.csv"], None, ())
+    [sample], simulated = read_samples([tmp_path / "a.csv"], None, (), [])
     columns = ["subject", "included", "ie", "de", "iec", "feature_bias", "group"]
     pd.testing.assert_frame_equal(measure(sample, Errors())[columns], metrics(CG2, trials)[columns])
     assert not simulated
+
+
+def test_a_name_typed_in_two_ways_is_one_simulated_person(feargen, tmp_path, monkeypatch):
+    monkeypatch.setattr("feargen.analysis.errors.describe.sections", lambda _: [])  # For speed.
+    trials = played(EXAMPLES, lambda *_: None).assign(subject="Ann", simulated="yes")
+    trials.loc[trials.index[-5:], "subject"] = "ann"
+    trials.to_csv(tmp_path / "a.csv", index=False)
+    said = feargen("errors", tmp_path / "a.csv", "--agents", 0, "--out", tmp_path)
+    assert said.out.startswith("SIMULATED DATA\n1 of 1 people")
+    assert "'ann' is read as 'Ann'" in said.err
 
 
 @pytest.mark.parametrize(
@@ -201,7 +211,7 @@ def test_a_faulty_file_is_explained(tmp_path, column, value, task, message):
     trials.loc[5, column] = value
     trials.to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(InputError, match=message):
-        read_samples([tmp_path / "a.csv"], task, ())
+        read_samples([tmp_path / "a.csv"], task, (), [])
 
 
 @pytest.mark.parametrize(

@@ -121,12 +121,28 @@ def test_names_need_an_order(tuning, tmp_path):
     assert read(tmp_path, "tuning_group")["width"].item() == pytest.approx(1, 0.05)
 
 
+def test_names_that_differ_only_by_a_minus_stay_apart(tuning, tmp_path):
+    names = ["GS-2", "GS-1", "CS+", "GS1", "GS2", "GS3", "CS-"]
+    table = responses(range(7), 2, 1).assign(x=lambda t: t["x"].map(names.__getitem__))
+    tuning(table, "--order", ", ".join(names).lower())
+    assert read(tmp_path, "tuning_means")["x"].nunique() == 7
+    assert read(tmp_path, "tuning_group")["width"].item() == pytest.approx(1, 0.05)
+
+
+@pytest.mark.parametrize("cs_plus", [5, "own"])
+def test_with_an_order_cs_plus_is_still_named_as_in_the_file(tuning, tmp_path, cs_plus):
+    table = responses(range(1, 6), 5, 1).assign(own=5.0)
+    tuning(table, "--order", "5,4,3,2,1", "--cs-plus", cs_plus)
+    assert read(tmp_path, "tuning_group")["strength"].item() == pytest.approx(3, 0.05)
+
+
 @pytest.mark.parametrize(
     ("options", "x", "message"),
     [
         (("--where", "pass=3"), "x", "no row has pass '3'"),
         (("--where", "pass"), "x", "incomplete"),
         (("--cs-plus", "9"), "x", "does not lie among"),
+        (("--order", "0,1,2,3,4,5,1"), "x", "names '1' twice"),
         (("--baseline", "pre"), "x", "no gradient is called"),
         (("--where", "x=1,2"), "x", "fewer than 4 stimuli"),
         ((), "pass", "2 different values"),

@@ -1,4 +1,4 @@
-"""The analysis of people's own tables of choices, with its files and report."""
+"""`feargen errors`: from tables of choices to metrics, regressions and a report."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,10 +29,11 @@ def analyse_files(
     settings: Errors,
     agents: Agents,
     out: Path,
-) -> list[str]:
-    """Returns the findings."""
+) -> tuple[list[str], list[str]]:
+    """Findings and notes."""
     refuse_overwriting(paths, (out / f"{name}.tsv" for name in _WRITTEN))
-    samples, simulated = read_samples(paths, task, features)
+    notes: list[str] = []
+    samples, simulated = read_samples(paths, task, features, notes)
     result = analyse(samples, settings, Statistics(seed=settings.seed), agents)
     tables = {"regression": pd.DataFrame(columns=["sample", *COLUMNS])} | result.tables
     for name, table in (tables | {"tests": tests_table(result.tests)}).items():
@@ -44,8 +45,9 @@ def analyse_files(
         result.findings,
         describe.sections(result),
         about=f"{people} in {count(len(samples), 'sample')}.",
+        notes=notes,
         methods=[describe.methods([sample.task for sample in samples], settings)],
         settings=settings.to_toml(),
         simulated=simulated,
     )
-    return result.findings
+    return ["SIMULATED DATA"] * simulated + result.findings, notes

@@ -9,15 +9,16 @@ import pandas as pd
 
 from ...configs.artifacts import Task
 from ...configs.errors import InputError, suggest
+from ...records.labels import one_spelling
 from ...records.tables import (
     SUBJECT_NAMES,
     TRIAL_NAMES,
-    cell_error,
     find_column,
     numbers,
     optional_column,
     read_table,
 )
+from ..columns import YES, refuse_rows
 from ..report.content import natural
 from .ideals import offered, shown
 from .metrics import Sample
@@ -28,10 +29,12 @@ _REMEDY = "--task names a preset or a study whose task was played."
 
 
 def read_samples(
-    paths: Sequence[Path], task: Task | None, features: Sequence[str]
+    paths: Sequence[Path], task: Task | None, features: Sequence[str], notes: list[str]
 ) -> tuple[list[Sample], bool]:
     """The samples that a column of that name keeps apart, and whether any trial is simulated."""
     trials = pd.concat([_read(path, task, features) for path in paths], ignore_index=True)
+    for name in ("sample", "subject"):
+        trials[name] = one_spelling(trials.loc[:, name], name, notes)
     samples = []
     for name in sorted(trials["sample"].unique(), key=natural):
         own = trials.loc[trials["sample"] == name].dropna(axis=1, how="all")
@@ -39,7 +42,7 @@ def read_samples(
         _refuse(own, own.duplicated(key), "this participant's trial comes a second time", _TWICE)
         own = own.sort_values(key, kind="stable")
         samples.append(_checked(name, task, own) if task else _with_own_task(name, own))
-    return samples, bool(trials["simulated"].isin(["true", "1"]).any())
+    return samples, bool(trials["simulated"].isin(YES).any())
 
 
 def sample_of(name: str, task: Task, trials: pd.DataFrame) -> Sample:
@@ -94,9 +97,8 @@ def _read(path: Path, task: Task | None, features: Sequence[str]) -> pd.DataFram
     for name, column in columns.items():
         if column is None:
             continue
-        if (empty := table[column].isna().to_numpy()).any():
-            remedy = "Fill it in, or delete the row."
-            raise cell_error(table, int(empty.argmax()), f"'{column}' is empty", remedy)
+        remedy = "Fill it in, or delete the row."
+        refuse_rows(table, table[column].isna(), f"'{column}' is empty", remedy)
         codes, labels = pd.factorize(table[column])
         trials[name] = pd.Index([_plain(label, name) for label in labels])[codes]
     counted = optional_column(table, *TRIAL_NAMES)
@@ -178,6 +180,7 @@ def _block_order(trials: pd.DataFrame) -> list[str]:
 
 
 def _refuse(trials: pd.DataFrame, wrong: Any, cause: str, remedy: str) -> None:
+    """As `refuse_rows`, for joined trials, which say in columns where they come from."""
     if wrong.any():
         first = trials.loc[wrong].iloc[0]
         place = f"row {first['row']}" if "row" in first else ""

@@ -20,6 +20,7 @@ from ...records.tables import (
     optional_column,
     read_table,
 )
+from ..columns import refuse_rows, yes_or_no
 from ..report.content import count, listing
 
 _USUAL = {
@@ -32,7 +33,6 @@ _USUAL = {
     "cs_minus": ("cs_minus_mm", "cs_minus", "cs-"),
 }
 _ROLES = ("role", "stimulus_type", "cs_type", "trial_type", "condition", "cs")
-_FLAGS = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,7 @@ def _read(table: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFra
     lacking = found[["stimulus", "expectancy", "percept"]].isna().to_numpy()
     blank = lacking.all(1) & (found["shock"].to_numpy() != 1)
     for name, own in ("subject", who), ("stimulus", stimulus), ("shock", shock):
-        if (empty := (found[name].isna() & ~blank).to_numpy()).any():
-            raise cell_error(table, int(empty.argmax()), f"'{own}' is empty", "Fill it in.")
+        refuse_rows(table, found[name].isna() & ~blank, f"'{own}' is empty", "Fill it in.")
     if blank.all():
         raise InputError("holds no trials", file=table.attrs["file"])
     if blank.any():
@@ -93,13 +92,11 @@ def _read(table: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFra
         else:
             values = pd.Series(float(typed), found.index) if typed else found["stimulus"][by_data]
         found[name] = _conditioned(found, values, name, table)
-    if (
-        stray := ((found["shock"] == 1) & (found["stimulus"] != found["cs_plus"])).to_numpy()
-    ).any():
-        remedy = "The models allow shocks with one stimulus only. Check --cs-plus."
-        raise cell_error(table, int(stray.argmax()), "a shock without the CS+", remedy)
-    if (same := (found["cs_plus"] == found["cs_minus"]).to_numpy()).any():
-        raise cell_error(table, int(same.argmax()), "CS+ and CS- are the same", "Check --cs-minus.")
+    stray = (found["shock"] == 1) & (found["stimulus"] != found["cs_plus"])
+    remedy = "The models allow shocks with one stimulus only. Check --cs-plus."
+    refuse_rows(table, stray, "a shock without the CS+", remedy)
+    same = found["cs_plus"] == found["cs_minus"]
+    refuse_rows(table, same, "CS+ and CS- are the same", "Check --cs-minus.")
     if without := found.loc[found["cs_minus"].isna(), "subject"].unique().tolist():
         some = f" for {listing(without)}" * bool(found["cs_minus"].notna().any())
         notes.append(f"No CS− is modelled{some}. If there was one, give --cs-minus.")
@@ -107,17 +104,17 @@ def _read(table: pd.DataFrame, columns: Columns, notes: list[str]) -> pd.DataFra
 
 
 def _flags(table: pd.DataFrame, column: str) -> pd.Series:
-    flags = table[column].str.lower().str.replace(",", ".").map(_FLAGS)
+    flags = yes_or_no(table[column])
     if (wrong := (flags.isna() & table[column].notna()).to_numpy()).any():
         cause = f"'{column}' holds '{table[column].iloc[wrong.argmax()][:40]}'"
         raise cell_error(table, int(wrong.argmax()), cause, "Write 1 or 0.")
-    return flags.astype(float)
+    return flags
 
 
 def _says_minus(table: pd.DataFrame) -> pd.Series:
     said = pd.Series(False, table.index)
     for name in filter(None, (optional_column(table, role) for role in _ROLES)):
-        words = table[name].fillna("").str.replace("−", "-")
+        words = table[name].fillna("")
         said |= words.isin([w for w in words.unique() if fold(w) in ("csminus", "cs-", "csm")])
     return said
 
@@ -153,8 +150,8 @@ def _in_order(found: pd.DataFrame, table: pd.DataFrame, notes: list[str]) -> pd.
         return found.iloc[np.lexsort((found["trial"], people))]
     earlier = found.groupby("subject")["trial"].shift()
     unsorted = (found["trial"] <= earlier) & (found["trial"] > found["trial"].min())
-    if (wrong := (unsorted | (found["trial"] == earlier)).to_numpy()).any():
-        remedy = "Number each person's trials once through, in order of time."
-        raise cell_error(table, int(wrong.argmax()), f"'{name}' repeats, out of order", remedy)
+    wrong = unsorted | (found["trial"] == earlier)
+    remedy = "Number each person's trials once through, in order of time."
+    refuse_rows(table, wrong, f"'{name}' repeats, out of order", remedy)
     notes.append(f"'{name}' starts again in places, so the rows are taken to be in order of time.")
     return found

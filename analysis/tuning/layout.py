@@ -11,7 +11,7 @@ from ..design import Design, circle, fold, goes_round_a_circle
 from ..report.content import count, listing
 from .curves import LEAST_STIMULI, Axis
 from .describe import Scale
-from .reading import Request
+from .reading import Request, places_in_order
 
 _MOST_STIMULI = 100
 
@@ -104,13 +104,15 @@ def _known_cs_plus(trials: pd.DataFrame, request: Request, notes: list[str]) -> 
 
 def _typed_place(trials: pd.DataFrame, request: Request) -> float:
     typed = str(request.cs_plus)
+    if request.order and (listed := places_in_order(pd.Series([typed]), request.order)[0]) > 0:
+        typed = str(listed)
     labels = trials.drop_duplicates("label")
     try:
         place = float(typed.replace(",", "."))
     except ValueError:
         place = labels.loc[labels["label"].map(plain) == plain(typed), "x"].min()
     if not trials.loc[:, "x"].min() <= place <= trials.loc[:, "x"].max():
-        cause = f"--cs-plus {typed} is no column, and does not lie among the stimuli"
+        cause = f"--cs-plus {request.cs_plus} is no column, and does not lie among the stimuli"
         raise InputError(
             cause, f"They are {listing(labels.sort_values('x')['label'].tolist(), 20)}."
         )

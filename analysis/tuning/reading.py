@@ -19,11 +19,11 @@ from ...records.tables import (
     read_table,
 )
 from ...records.tables import fold as plain
+from ..columns import as_labels, refuse_rows, yes_or_no
 from ..report.content import count, listing
 
 _USUAL_GROUPS = ("group", "phase")
 _SHOCK_NAMES = ("shock", "shocked", "reinforced", "ucs", "us")
-_TRUE, _FALSE = ("1", "true", "yes"), ("0", "false", "no")
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,16 @@ def _read(
     who = who or optional_column(table, *SUBJECT_NAMES, "id", "vp")
     trials = pd.DataFrame({"x": _places(table, x, request.order, notes)}, table.index)
     trials["y"], trials["label"] = numbers(table, y), table[x]
-    trials["subject"] = _text(table, who) if who else named.get("subject", named["file"])
+    trials["subject"] = as_labels(table[who]) if who else named.get("subject", named["file"])
     trials.attrs["unnamed"] = not who
-    if (empty := (trials["subject"].isna() & trials["y"].notna()).to_numpy()).any():
-        raise cell_error(table, int(empty.argmax()), f"'{who}' is empty", "Fill it in.")
+    nobodys = trials["subject"].isna() & trials["y"].notna()
+    refuse_rows(table, nobodys, f"'{who}' is empty", "Fill it in.")
     trials["shocked"] = _flag(table.drop(columns=[x, y]), *_SHOCK_NAMES)
     trials["simulated"] = _flag(table, "simulated")
     trials["named"] = _says_cs_plus(table, x)
     if request.cs_plus and (own := optional_column(table, request.cs_plus)):
-        trials["cs_plus"] = numbers(table, own)
+        listed = places_in_order(table.loc[:, own], request.order) if request.order else np.nan
+        trials["cs_plus"] = numbers(table, own) if np.isnan(listed).any() else listed
 
     if request.by:
         by = {name: find_column(table, name) for name in request.by if name.lower() != "none"}
@@ -120,23 +121,18 @@ def _read(
     by = {name: column for name, column in by.items() if column and column not in (x, y, who)}
     asked = {name: find_column(table, name) for name, _ in map(_condition, request.where)}
     groups, filters = (
-        pd.DataFrame({name: _text(table, own) for name, own in columns.items()}, table.index)
+        pd.DataFrame({name: as_labels(table[own]) for name, own in columns.items()}, table.index)
         for columns in (by, asked)
     )
     return trials, groups, filters
 
 
-def _text(table: pd.DataFrame, column: str) -> pd.Series:
-    """Excel and pandas turn the label 2 into 2.0."""
-    return table.loc[:, column].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
-
-
 def _flag(table: pd.DataFrame, *names: str) -> np.ndarray:
     """A column of yes and no; all no if there is none."""
     if name := optional_column(table, *names):
-        words = _text(table, name).str.lower()
-        if words.dropna().isin(_TRUE + _FALSE).all():
-            return words.isin(_TRUE).to_numpy()
+        flags = yes_or_no(table[name])
+        if flags.count() == table.loc[:, name].count():
+            return flags.to_numpy() == 1
     return np.zeros(len(table), bool)
 
 
@@ -167,12 +163,26 @@ def _picked(filters: pd.DataFrame, where: Sequence[str]) -> np.ndarray:
     return picked
 
 
+def places_in_order(names: pd.Series, order: str) -> np.ndarray:
+    """Counted from 1; missing for a name that --order does not list."""
+    listed, names = (
+        as_labels(own.str.strip().str.replace("−", "-")).str.casefold()
+        for own in (pd.Series(order.split(",")), names)
+    )
+    listed = listed.loc[listed != ""]
+    if twice := listed.loc[listed.duplicated()].tolist():
+        raise InputError(f"--order names '{twice[0]}' twice", "Name each stimulus once.")
+    # Punctuation counts where nothing else tells two names apart, as in GS-1 and GS1.
+    key = plain if listed.map(plain).is_unique else str
+    known = dict(zip(map(key, listed), listed.index + 1, strict=True))
+    return names.map(key, na_action="ignore").map(known).to_numpy(float)
+
+
 def _places(table: pd.DataFrame, x: str, order: str | None, notes: list[str]) -> np.ndarray:
     """Names have no order of their own: GS1 is next to CS+ in some labs and to CS- in others."""
     names = table.loc[:, x].str.replace("−", "-")
     if order:
-        known = {plain(name): i + 1.0 for i, name in enumerate(order.replace("−", "-").split(","))}
-        places = names.map(plain, na_action="ignore").map(known).to_numpy(float)
+        places = places_in_order(names, order)
         if (unknown := np.isnan(places) & names.notna().to_numpy()).any():
             cause = f"'{names.iloc[unknown.argmax()]}' is not in --order"
             raise cell_error(table, int(unknown.argmax()), cause, "Name every stimulus there.")
