@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.special import logsumexp
 from ...configs.errors import require_extra
 from ...configs.perception import Perception
 from ..parallel import Progress, map_in_parallel, no_progress
-from . import distances as measure
+from . import distances
 from .groups import GROUPS, log_density_at_half, mixture_model, shares
 from .percepts import percept_draws, perception_model
 from .priors import Values
@@ -58,10 +57,10 @@ def fit_all(
 ) -> dict[str, Fit]:
     """By name: "perception", a mixture for each distance, and "supermodel", as far as wanted."""
     require_extra("bayes", "the models of perception", "arviz_stats", "xarray", "h5netcdf", "h5py")
-    known = {"physical": measure.physical(trials)}
+    known = {"physical": distances.physical(trials)}
     first, second = [settings.distance], []
     if settings.distance != "physical":
-        known["point"] = measure.point(trials, settings.missing_as_zero)
+        known["point"] = distances.point(trials, settings.missing_as_zero)
         first = ["perception", *["point"] * (settings.compare or settings.distance == "point")]
         second = ["overlap"] * (settings.compare or settings.distance == "overlap")
         second += ["supermodel"] * settings.compare
@@ -73,7 +72,7 @@ def fit_all(
 
     fits = wave(first)
     if second:
-        known["overlap"] = measure.overlap(trials, *median_percepts(trials, fits["perception"]))
+        known["overlap"] = distances.overlap(trials, *median_percepts(trials, fits["perception"]))
         fits |= wave(second)
     return fits
 
@@ -100,7 +99,7 @@ def converge(model: Model, settings: Perception) -> tuple[Sampler, Values, pd.Da
         population = _summary(draws)
         if _converged(population) or done >= settings.max_draws:
             return sampler, draws, population
-        count = min(max(settings.draws, done) // 2, settings.max_draws - done)
+        count = min(done // 2, settings.max_draws - done)
         more, done = sampler.sample(count), done + count
         draws = {name: np.concatenate([draws[name], more[name]], 1) for name in more}
 
@@ -148,18 +147,3 @@ def bayes_factor(supermodel: Fit) -> float:
     draws = supermodel.pooled(4000)
     at_half = log_density_at_half(draws["beta_m"], draws["membership"].astype(float))
     return float(len(at_half) / np.exp(np.logaddexp.reduce(at_half)))
-
-
-def save_draws(fit: Fit, subjects: list[str], simulated: bool, path: Path) -> None:
-    """As netCDF with a group "posterior", which `arviz.from_netcdf` reads."""
-    import xarray
-
-    named = {
-        name: (("chain", "draw", "subject")[: own.ndim], own)
-        for name, own in fit.draws.items()
-        if not name.startswith("stick_") and own.ndim < 4 and (fit.distances or name != "group")
-    }
-    chains, draws = fit.draws["group"].shape[:2]
-    places = {"chain": np.arange(chains), "draw": np.arange(draws), "subject": subjects}
-    posterior = xarray.Dataset(named, places, {"simulated": int(simulated)})
-    posterior.to_netcdf(path, group="posterior", engine="h5netcdf")

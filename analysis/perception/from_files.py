@@ -8,8 +8,8 @@ from ...records.files import refuse_overwriting, replacing
 from ..parallel import Progress
 from ..report.content import count, listing
 from ..report.page import save_table, write_report
+from .describe import sections
 from .reading import Columns, read_trials
-from .report import sections
 from .results import analyse_trials
 
 _TABLES = ("shares", "participants", "population", "comparison")

@@ -10,9 +10,10 @@ from ...configs.perception import Perception
 from ..parallel import Progress, no_progress
 from ..report.content import count, listing
 from ..step import Result
-from . import fitting, report
+from . import describe, fitting
 from .fitting import Fit, interval
 from .groups import GROUPS
+from .netcdf import save_draws
 from .percepts import percept_draws
 from .trials import Trials, arrange
 
@@ -53,12 +54,12 @@ def analyse_trials(
     if failed := [name for name, fit in fits.items() if not fit.converged]:
         findings.insert(0, _not_converged(failed, population))
     files = {
-        f"draws_{name}.nc": partial(fitting.save_draws, fit, trials.subjects, simulated)
+        f"draws_{name}.nc": partial(save_draws, fit, trials.subjects, simulated)
         for name, fit in fits.items()
     }
     shares = {name: _shares(fit) for name, fit in mixtures.items()}
     shown = {"trials": trials, "fits": fits, "shares": shares, "settings": settings, "files": files}
-    methods = report.methods(settings, list(fits))
+    methods = describe.methods(settings, list(fits))
     return Result(tables, findings=findings, notes=notes, shown=shown, methods=methods)
 
 

@@ -59,7 +59,7 @@ def _group(cohort: Cohort, design: Design, settings: Perception) -> Result:
 
 
 def _sections(result: Result, design: Design, settings: Perception) -> Sequence[Section]:
-    from ..perception.report import sections
+    from ..perception.describe import sections
 
     return sections(result, _PREFIX)
 

@@ -1,23 +1,14 @@
 """The report's sections on perception and groups, and their methods."""
 
 from functools import partial
-from typing import TYPE_CHECKING
-
-import numpy as np
-import pandas as pd
 
 from ...configs.perception import Perception
-from ..report import drawing
 from ..report.content import Chart, Methods, Section, Table
 from ..step import Result
-from . import checks
-from .fitting import Fit
-from .groups import GROUPS
+from . import figures
+from .replicates import REPLICATES, replicate_expectancy, replicate_percepts
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_BAND = f"Dots are ratings; bands hold 95% of {checks.REPLICATES} replicates from the model."
+_BAND = f"Dots are ratings; bands hold 95% of {REPLICATES} replicates from the model."
 _OVERLAP = {
     "separate": "with a prior of its own for its decay",
     "stretched": "stretched to the range of the stimuli",
@@ -29,8 +20,8 @@ def sections(result: Result, prefix: str = "") -> list[Section]:
     """`prefix` stands before the names of the tables' files."""
     trials, fits, settings = (result.shown[name] for name in ("trials", "fits", "settings"))
     main = fits[settings.distance]
-    replicated = checks.replicate_expectancy(trials, main, settings)
-    groups = partial(checks.draw_groups, trials, main, replicated)
+    replicated = replicate_expectancy(trials, main, settings)
+    groups = partial(figures.draw_groups, trials, main, replicated)
 
     def table(name: str, caption: str) -> list[Table]:
         rows = result.tables.get(prefix + name)
@@ -40,13 +31,13 @@ def sections(result: Result, prefix: str = "") -> list[Section]:
         Chart(
             "perception_shares",
             "Each group's share of the population: median and 95% interval.",
-            partial(_draw_shares, result.shown["shares"]),
+            partial(figures.draw_shares, result.shown["shares"]),
             1.9,
         ),
         Chart(
             "perception_membership",
             f"Who belongs where, by {settings.distance} distance. A bar is one participant.",
-            partial(_draw_membership, main, trials.subjects),
+            partial(figures.draw_membership, main, trials.subjects),
         ),
         Chart(
             "perception_gradients",
@@ -68,38 +59,15 @@ def sections(result: Result, prefix: str = "") -> list[Section]:
     ]
     found = [Section("Who generalizes, and why", who)]
     if "perception" in fits:
-        rated = checks.replicate_percepts(trials, fits["perception"], settings.seed)
+        rated = replicate_percepts(trials, fits["perception"], settings.seed)
         caption = f"Perceived against true stimulus; a grey line is one participant. {_BAND}"
-        chart = Chart("perception_percepts", caption, partial(checks.draw_percepts, trials, rated))
+        chart = Chart("perception_percepts", caption, partial(figures.draw_percepts, trials, rated))
         found.append(Section("Perception", [chart]))
     details = [
         *table("participants", "Each participant. Parameters are posterior medians."),
         *table("population", "Medians, 95% intervals, R-hat and bulk effective sample size."),
     ]
     return [*found, Section("Parameters and convergence", details, folded=True)]
-
-
-def _draw_shares(shares: dict[str, pd.DataFrame], figure: "Figure") -> None:
-    panels = drawing.panels(figure, len(shares), sharey=True)
-    for axes, (name, own) in zip(panels, shares.items(), strict=True):
-        colours = [checks.COLOURS[group] for group in own["group"]]
-        axes.hlines(own["group"], own["low"], own["high"], colours)
-        axes.scatter(own["median"], own["group"], 20, colours)
-        axes.set(title=f"{name.capitalize()} distance", xlim=(0, 1), ylim=(len(own) - 0.5, -0.5))
-
-
-def _draw_membership(fit: Fit, subjects: list[str], figure: "Figure") -> None:
-    axes, membership = figure.subplots(), fit.membership
-    order = np.lexsort((-membership.max(1), membership.argmax(1)))
-    places, named = np.arange(len(order)), len(order) <= 60
-    tops = membership[order].cumsum(1).T
-    for group, own, top in zip(GROUPS, membership[order].T, tops, strict=False):
-        colour = checks.COLOURS[group]
-        axes.bar(places, own, 0.85 if named else 1, top - own, color=colour, label=group)
-    labels = [drawing.shorten(subjects[person], 10) for person in order] * named
-    axes.set_xticks(places[: len(labels)], labels, rotation=90)
-    axes.set(ylabel="Probability", xlim=(-0.6, len(order) - 0.4), ylim=(0, 1))
-    drawing.shared_legend(figure)
 
 
 def methods(settings: Perception, fitted: list[str]) -> Methods:

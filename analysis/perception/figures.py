@@ -1,63 +1,48 @@
-"""Ratings as the fitted models would give them, and figures that set them beside the real ones."""
+"""The groups' shares and members, and the ratings beside the models' replicates."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
+import pandas as pd
 
-from ...configs.perception import Perception
 from ..report import drawing
-from . import loops
 from .fitting import Fit
-from .groups import GROUPS, distance_of, stack_distances
-from .percepts import percept_draws
+from .groups import GROUPS
 from .trials import Trials
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-REPLICATES = 200
-COLOURS = dict(
+_COLOURS = dict(
     zip(GROUPS, (drawing.GREY, *drawing.COLOURS[1::-1], drawing.COLOURS[2]), strict=True)
 )
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _MOST_PLACES = 20
 
 
-def replicate_expectancy(trials: Trials, fit: Fit, settings: Perception) -> np.ndarray:
-    """Replicates × people × trials."""
-    draws = fit.pooled(REPLICATES)
-    stacked, along = (
-        stack_distances(fit.distances, settings.overlap_scale),
-        distance_of(draws["group"]),
-    )
-    mean, work = np.zeros((*along.shape, trials.real.shape[1])), np.empty(trials.real.shape[1])
-    for n, p in zip(*np.nonzero(along >= 0), strict=True):
-        own = float(draws["alpha"][n, p]), float(draws["lambda"][n, p])
-        loops.strength(
-            *own, trials.shown[p], trials.outcome[p], stacked[along[n, p], p], work, mean[n, p]
-        )
-    mean = 1 + 9 * expit(draws["w0"][..., None] + draws["w1"][..., None] * mean)
-    rng = np.random.default_rng(settings.seed)
-    if settings.noise == "shared":
-        sd = np.where(
-            along < 0, draws["sigma_non_learner"][:, None], draws["sigma_learner"][:, None]
-        )
-    else:
-        degrees, rated = draws["sigma_degrees"][:, None], np.isfinite(trials.expectancy).sum(1)
-        squares = np.nansum((trials.expectancy - mean) ** 2, -1)
-        sd = np.sqrt(
-            (degrees * draws["sigma"][:, None] ** 2 + squares) / rng.chisquare(degrees + rated)
-        )
-    return rng.normal(mean, sd[..., None]).astype(np.float32)
+def draw_shares(shares: dict[str, pd.DataFrame], figure: "Figure") -> None:
+    panels = drawing.panels(figure, len(shares), sharey=True)
+    for axes, (name, own) in zip(panels, shares.items(), strict=True):
+        colours = [_COLOURS[group] for group in own["group"]]
+        axes.hlines(own["group"], own["low"], own["high"], colours)
+        axes.scatter(own["median"], own["group"], 20, colours)
+        axes.set(title=f"{name.capitalize()} distance", xlim=(0, 1), ylim=(len(own) - 0.5, -0.5))
 
 
-def replicate_percepts(trials: Trials, fit: Fit, seed: int) -> np.ndarray:
-    draws, rng = fit.pooled(REPLICATES), np.random.default_rng(seed)
-    own = [rng.normal(*percept_draws(trials, draws, p)).T for p in range(len(trials.subjects))]
-    return np.stack(own, 1, dtype=np.float32)
+def draw_membership(fit: Fit, subjects: list[str], figure: "Figure") -> None:
+    axes, membership = figure.subplots(), fit.membership
+    order = np.lexsort((-membership.max(1), membership.argmax(1)))
+    places, named = np.arange(len(order)), len(order) <= 60
+    tops = membership[order].cumsum(1).T
+    for group, own, top in zip(GROUPS, membership[order].T, tops, strict=False):
+        colour = _COLOURS[group]
+        axes.bar(places, own, 0.85 if named else 1, top - own, color=colour, label=group)
+    labels = [drawing.shorten(subjects[person], 10) for person in order] * named
+    axes.set_xticks(places[: len(labels)], labels, rotation=90)
+    axes.set(ylabel="Probability", xlim=(-0.6, len(order) - 0.4), ylim=(0, 1))
+    drawing.shared_legend(figure)
 
 
 def _compare(
@@ -101,7 +86,7 @@ def draw_groups(
     apart = side * (trials.stimulus - trials.cues[:, :1]) / trials.scales["stimulus"].slope
     panels = drawing.panels(figure, fit.membership.shape[1], sharex=True, sharey=True)
     for index, (axes, group) in enumerate(zip(panels, GROUPS, strict=False)):
-        own, colour = (likeliest == index)[:, None] & trials.real, COLOURS[group]
+        own, colour = (likeliest == index)[:, None] & trials.real, _COLOURS[group]
         axes.set_title(f"{group.capitalize()} ({np.sum(likeliest == index)})")
         if kind == "learning":
             for shown, marker in zip(trials.shown.swapaxes(0, 1), "ox", strict=False):
