@@ -60,9 +60,10 @@ def command(
         cause = "--model, --sweep, --set, --human-length and --trials need a task"
         raise InputError(cause, "Add, for example, --task artifacts-3.")
 
+    from ..simulation.agents.lines import own_lines
     from ..simulation.agents.published import published_sweeps
     from ..simulation.agents.report import write_results
-    from ..simulation.agents.sweeps import own_lines, run_sweeps
+    from ..simulation.agents.sweeps import run_sweeps
 
     if task:
         played, models = find_task(task), model or "prodatt,exdatt"

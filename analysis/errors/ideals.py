@@ -38,13 +38,23 @@ def error_cells(task: Task) -> np.ndarray:
     return ~correct_cells(task) & np.outer(shown(task)[-1], offered(task)[-1])
 
 
+def feature_values(task: Task) -> np.ndarray:
+    """Artifacts × features."""
+    return np.array([[s.features[name] for name in task.features] for s in task.stimuli])
+
+
 def mismatches(task: Task) -> np.ndarray:
     """Artifacts × artifacts × features."""
-    looks = np.array([[s.features[name] for name in task.features] for s in task.stimuli])
+    looks = feature_values(task)
     return looks[:, None] != looks
 
 
-def discriminating(task: Task, block: Block) -> np.ndarray:
+def discriminating(task: Task) -> np.ndarray:
+    """Learning blocks × features."""
+    return np.array([_discriminating_in(task, block) for block in task.learning])
+
+
+def _discriminating_in(task: Task, block: Block) -> np.ndarray:
     """The features that alone tell the block's action; failing any, those that vary in it."""
     own = np.array(block.stimuli) - 1
     correct, differ = correct_cells(task)[own], mismatches(task)[np.ix_(own, own)]
@@ -60,7 +70,7 @@ def ideal_matrices(task: Task) -> dict[str, np.ndarray]:
     """
     differ, wrong, correct = mismatches(task), error_cells(task), correct_cells(task)
     taught = (shown(task)[:-1] @ correct) & offered(task)[:-1]
-    by_block = np.array([discriminating(task, block) for block in task.learning])
+    by_block = discriminating(task)
 
     def nearest(attended: np.ndarray) -> np.ndarray:
         """`attended` gives the features that count: for all actions, or for each."""

@@ -45,7 +45,7 @@ class Sample:
         """Players × trials of a block: 1 if correct, and missing after a player's last."""
         own = self.block == block
         player = self.player[own]
-        trial = np.arange(len(player)) - np.searchsorted(player, player)
+        trial = trial_numbers(player)
         table = np.full((len(self.subjects), trial.max(initial=0) + 1), np.nan)
         table[player, trial] = self.correct[own]
         return table
@@ -64,6 +64,11 @@ class Sample:
     @cached_property
     def errors(self) -> np.ndarray:
         return self.choices() * error_cells(self.task)
+
+
+def trial_numbers(player: np.ndarray) -> np.ndarray:
+    """From 0 for each player. The players are in ascending order."""
+    return np.arange(len(player)) - np.searchsorted(player, player)
 
 
 def measure(sample: Sample, settings: Errors) -> pd.DataFrame:

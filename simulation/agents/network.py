@@ -83,7 +83,7 @@ def predicted_distances(task: Task) -> dict[str, np.ndarray]:
     """Between all pairs of artifacts under each kind of representation, scaled to at most 1."""
     (cues, feature), correct = cues_of(task), correct_cells(task)
     shared = np.array([cues[alike].min(0) for alike in correct @ correct.T])
-    by_block = np.array([discriminating(task, block) for block in task.learning])
+    by_block = discriminating(task)
     telling = by_block.min(0) if by_block.all(0).any() else by_block.max(0)
     codes = {"exemplar": cues, "prototype": shared, "discriminative": cues * telling[feature]}
     distances = {name: _distances(code) for name, code in codes.items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...configs.agents import MODELS
 from ...configs.artifacts import published_task
-from .sweeps import Line, chosen
+from .lines import Line, chosen
 from .tasks import basic_task, lengthened, with_orange_star
 
 _STATE_MODELS = ("prodatt", "exdatt")

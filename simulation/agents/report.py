@@ -11,8 +11,9 @@ from ...analysis.errors.metrics import NAMES
 from ...analysis.report.content import Chart, Methods, Section, Table, count
 from ...analysis.report.drawing import COLOURS, line_and_band, panels, shared_legend
 from ...analysis.report.page import save_table, write_report
-from .signatures import condition_means, judge
-from .sweeps import LAST_TRIALS, Line, Outcome
+from .lines import Line
+from .signatures import judge
+from .sweeps import LAST_TRIALS, Outcome, condition_means
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ def write_results(
 ) -> list[str]:
     """Returns the findings. The published sweeps are also held to the paper's claims."""
     means, published = condition_means(outcome), set(sweeps) <= set(_TITLES)
-    verdicts = judge(outcome) if published else pd.DataFrame()
+    verdicts = judge(means) if published else pd.DataFrame()
     for name, table in (outcome._asdict() | {"conditions": means, "signatures": verdicts}).items():
         if len(table):
             save_table(out, name, table, simulated=True)
@@ -55,8 +56,8 @@ def write_results(
         else:
             own = means.filter(regex=f"^(model|value|states|end_.*|{'|'.join(NAMES)})$")
             table = Table("Means.", own.dropna(axis=1, how="all"), "conditions.tsv")
-            findings += [_means(row) for row in table.rows.to_dict("records")]
-        sections.append(Section(title, [*charts(name, outcome), table]))
+            findings += [_finding(row) for row in table.rows.to_dict("records")]
+        sections.append(Section(title, [_chart(name, outcome, means), table]))
     text = (
         f"In each condition {count(agents, 'agent')} (Pettine et al., 2022) played, from the seed "
         f"{seed}. Accuracy at the end of a block is that of its last {LAST_TRIALS} trials."
@@ -78,21 +79,21 @@ def write_results(
     return findings
 
 
-def charts(sweep: str, outcome: Outcome) -> list[Chart]:
+def _chart(sweep: str, outcome: Outcome, conditions: pd.DataFrame) -> Chart:
     agents, means, curves = (
         table.loc[table["sweep"] == sweep].dropna(axis=1, how="all")
-        for table in (outcome.agents, condition_means(outcome), outcome.curves)
+        for table in (outcome.agents, conditions, outcome.curves)
     )
     if "value" not in means:
         caption = "Mean accuracy over each trial and the next four."
-        return [Chart(sweep, caption, partial(_draw_curves, curves), 2.0)]
+        return Chart(sweep, caption, partial(_draw_curves, curves), 2.0)
     caption = "Means with 95% intervals."
     caption += " Slopes are those of the agents' summed errors." * ("intercept" in means)
     rows = means.groupby(["task", "model"]).ngroups
-    return [Chart(sweep, caption, partial(_draw_sweep, agents, means), 1.65 * rows)]
+    return Chart(sweep, caption, partial(_draw_sweep, agents, means), 1.65 * rows)
 
 
-def _means(row: dict) -> str:
+def _finding(row: dict) -> str:
     name = row.pop("model") + (f" at {row.pop('value'):g}" if "value" in row else "")
     return f"{name}: " + ", ".join(f"{k} {v:z.2f}" for k, v in row.items() if pd.notna(v))
 

@@ -11,7 +11,6 @@ import pandas as pd
 from ...analysis.statistics import format_number
 from ...configs.agents import Agent
 from .published import UNWEIGHTED
-from .sweeps import Outcome
 
 Verdict = tuple[str, Any, str]
 """The claim, whether it holds, and the figures behind that."""
@@ -19,8 +18,8 @@ _SAME = 0.05
 """A smaller difference is no difference."""
 
 
-def judge(outcome: Outcome) -> pd.DataFrame:
-    """sweep, task, model, claim, reproduced, evidence"""
+def judge(conditions: pd.DataFrame) -> pd.DataFrame:
+    """From `condition_means`: sweep, task, model, claim, reproduced, evidence"""
     claims = {
         "basic": _basic,
         "distortion": _distortion,
@@ -30,24 +29,10 @@ def judge(outcome: Outcome) -> pd.DataFrame:
     }
     keys = ["sweep", "task", "model"]
     rows = []
-    for _, means in condition_means(outcome).groupby(keys, sort=False):
+    for _, means in conditions.groupby(keys, sort=False):
         sweep, task, model = means[keys].iloc[0]
         rows += [(sweep, task, model, *verdict) for verdict in claims[sweep](means, task, model)]
     return pd.DataFrame(rows, columns=[*keys, "claim", "reproduced", "evidence"])
-
-
-def condition_means(outcome: Outcome) -> pd.DataFrame:
-    """A row for each condition: its agents' means, and terms such as 'P' and 'P in P+S'."""
-    keys = ["sweep", "task", "model", "parameter", "value"]
-    grouped = outcome.agents.groupby(keys, sort=False, dropna=False)
-    means = pd.DataFrame(grouped.mean(numeric_only=True)).reset_index()
-    if (fits := outcome.regression).empty:
-        return means
-    loo = fits.loc[fits["term"] == "intercept"].assign(term="loo", estimate=fits["loo"])
-    fits = pd.concat([fits, loo])
-    fits["term"] += [" in P+S" * (fit == "P+S") for fit in fits["fit"]]
-    wide = fits.pivot(index=keys, columns="term", values="estimate")
-    return means.merge(wide.reset_index(), how="left")
 
 
 def _basic(means: pd.DataFrame, task: str, model: str) -> Iterator[Verdict]:

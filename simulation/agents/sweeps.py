@@ -1,87 +1,27 @@
 """Runs agents over the values of one parameter, in parallel."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...analysis.errors.metrics import Sample, learning_curve, measure
+from ...analysis.errors.metrics import Sample, learning_curve, measure, trial_numbers
 from ...analysis.errors.regression import regress
 from ...analysis.parallel import Progress
 from ...analysis.statistics import mean_of_present
 from ...analysis.store import CACHE, Tables, map_cached
-from ...configs.agents import MODELS, Agent
-from ...configs.artifacts import Errors, Task
-from ...configs.errors import InputError, suggest
+from ...configs.artifacts import Errors
+from ...configs.errors import InputError
+from .lines import Line
 from .playing import Condition
-from .tasks import lengthened
 
 LAST_TRIALS = 100
+_KEYS = ["sweep", "task", "model", "parameter", "value"]
 _MOST_KEPT = 5_000_000
 # Starting other processes takes as long as playing this many trials.
 _WORTH_PROCESSES = 3_000_000
-
-
-@dataclass(frozen=True)
-class Line:
-    """One model on one task, at each value of a parameter."""
-
-    task_name: str
-    task: Task
-    label: str
-    model: str
-    parameter: str = ""
-    values: Sequence[float] = (np.nan,)
-    fixed: dict[str, Any] = field(default_factory=dict)
-
-    def conditions(self) -> list[Condition]:
-        conditions = []
-        for value in self.values:
-            swept = {self.parameter: value} if self.parameter else {}
-            name = self.label + f" {self.parameter}={value:g}" * bool(swept)
-            conditions.append(
-                Condition(name, Agent.of(self.model, **self.fixed | swept), self.task)
-            )
-        return conditions
-
-
-def own_lines(
-    name: str, task: Task, models: str, sweep: str | None, fixed: Sequence[str], short: bool
-) -> list[Line]:
-    """From the command's options. `short` keeps the blocks as long as people get them."""
-    lines = []
-    for model in chosen(models, MODELS, "model"):
-        settings = dict(_assignment(text, model) for text in fixed)
-        played = task if short else lengthened(task, model)
-        line = Line(name, played, MODELS[model], model, fixed=settings)
-        if sweep:
-            parameter, typed = _assignment(sweep, model)
-            agents = [Agent.of(model, **{parameter: value.strip()}) for value in typed.split(",")]
-            values = sorted({getattr(agent, parameter) for agent in agents})
-            line = replace(line, parameter=parameter, values=values)
-        lines.append(line)
-    return lines
-
-
-def chosen(typed: str, known: Collection[str], kind: str) -> list[str]:
-    names = list(dict.fromkeys(name.strip().lower().replace("-", "_") for name in typed.split(",")))
-    for name in names:
-        if name not in known:
-            raise InputError(f"unknown {kind} '{name}'", suggest(name, known))
-    return names
-
-
-def _assignment(text: str, model: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not value or "," in name:
-        raise InputError(
-            f"'{text}' does not give one parameter a value", "Write it like distortion=0.5."
-        )
-    return chosen(name, Agent.of(model).parameters, f"{MODELS[model]} parameter")[0], value.strip()
 
 
 class Outcome(NamedTuple):
@@ -118,14 +58,26 @@ def run_sweeps(
     cache = out / CACHE / "agents"
     played = map_cached(work, conditions, keys, cache, jobs, progress, "Playing conditions")
     outcomes = [Outcome(**tables) for tables in played]
-    names = ["sweep", "task", "model", "parameter", "value"]
     tables = []
     for parts in zip(*outcomes, strict=True):
-        front = pd.DataFrame(labels, columns=names)
+        front = pd.DataFrame(labels, columns=_KEYS)
         front = front.iloc[np.repeat(front.index, [len(part) for part in parts])]
         joined = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
         tables.append(pd.concat([front.reset_index(drop=True), joined], axis=1))
     return Outcome(*tables)
+
+
+def condition_means(outcome: Outcome) -> pd.DataFrame:
+    """A row for each condition: its agents' means, and terms such as 'P' and 'P in P+S'."""
+    grouped = outcome.agents.groupby(_KEYS, sort=False, dropna=False)
+    means = pd.DataFrame(grouped.mean(numeric_only=True)).reset_index()
+    if (fits := outcome.regression).empty:
+        return means
+    loo = fits.loc[fits["term"] == "intercept"].assign(term="loo", estimate=fits["loo"])
+    fits = pd.concat([fits, loo])
+    fits["term"] += [" in P+S" * (fit == "P+S") for fit in fits["fit"]]
+    wide = fits.pivot(index=_KEYS, columns="term", values="estimate")
+    return means.merge(wide.reset_index(), how="left")
 
 
 def _run(count: int, seed: int, keep_trials: bool, condition: Condition) -> Tables:
@@ -154,7 +106,7 @@ def _trials(sample: Sample) -> pd.DataFrame:
     played = {
         "sample": sample.name,
         "subject": sample.player + 1,
-        "trial": np.arange(len(sample.player)) - np.searchsorted(sample.player, sample.player) + 1,
+        "trial": trial_numbers(sample.player) + 1,
         "block": sample.block + 1,
         "stimulus": sample.stimulus + 1,
         "action": np.array(task.actions)[sample.action],

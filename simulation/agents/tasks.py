@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from ...analysis.errors.ideals import feature_values
 from ...configs.artifacts import Task, published_task
 
 LEARNING_TRIALS, MIXED_TRIALS, NETWORK_TRIALS, BASIC_TRIALS = 800, 400, 1000, 500
@@ -11,8 +12,7 @@ LEARNING_TRIALS, MIXED_TRIALS, NETWORK_TRIALS, BASIC_TRIALS = 800, 400, 1000, 50
 
 def cues_of(task: Task) -> tuple[np.ndarray, np.ndarray]:
     """Artifacts × elements, and the feature of each element. One that never varies has none."""
-    looks = np.array([[s.features[name] for name in task.features] for s in task.stimuli]).T
-    parts = [own[:, None] == np.unique(own) for own in looks]
+    parts = [own[:, None] == np.unique(own) for own in feature_values(task).T]
     parts = [part for part in parts if part.shape[1] > 1] or parts
     feature = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     return np.ascontiguousarray(np.hstack(parts), float), feature

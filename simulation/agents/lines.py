@@ -1,0 +1,71 @@
+"""What a sweep is made of, and how the command's options describe one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...configs.agents import MODELS, Agent
+from ...configs.artifacts import Task
+from ...configs.errors import InputError, suggest
+from .playing import Condition
+from .tasks import lengthened
+
+
+@dataclass(frozen=True)
+class Line:
+    """One model on one task, at each value of a parameter."""
+
+    task_name: str
+    task: Task
+    label: str
+    model: str
+    parameter: str = ""
+    values: Sequence[float] = (np.nan,)
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+    def conditions(self) -> list[Condition]:
+        conditions = []
+        for value in self.values:
+            swept = {self.parameter: value} if self.parameter else {}
+            name = self.label + f" {self.parameter}={value:g}" * bool(swept)
+            conditions.append(
+                Condition(name, Agent.of(self.model, **self.fixed | swept), self.task)
+            )
+        return conditions
+
+
+def own_lines(
+    name: str, task: Task, models: str, sweep: str | None, fixed: Sequence[str], short: bool
+) -> list[Line]:
+    """From the command's options. `short` keeps the blocks as long as people get them."""
+    lines = []
+    for model in chosen(models, MODELS, "model"):
+        settings = dict(_assignment(text, model) for text in fixed)
+        played = task if short else lengthened(task, model)
+        line = Line(name, played, MODELS[model], model, fixed=settings)
+        if sweep:
+            parameter, typed = _assignment(sweep, model)
+            agents = [Agent.of(model, **{parameter: value.strip()}) for value in typed.split(",")]
+            values = sorted({getattr(agent, parameter) for agent in agents})
+            line = replace(line, parameter=parameter, values=values)
+        lines.append(line)
+    return lines
+
+
+def chosen(typed: str, known: Collection[str], kind: str) -> list[str]:
+    names = list(dict.fromkeys(name.strip().lower().replace("-", "_") for name in typed.split(",")))
+    for name in names:
+        if name not in known:
+            raise InputError(f"unknown {kind} '{name}'", suggest(name, known))
+    return names
+
+
+def _assignment(text: str, model: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not value or "," in name:
+        raise InputError(
+            f"'{text}' does not give one parameter a value", "Write it like distortion=0.5."
+        )
+    return chosen(name, Agent.of(model).parameters, f"{MODELS[model]} parameter")[0], value.strip()
