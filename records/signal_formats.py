@@ -20,21 +20,10 @@ from .table_binary import unpacked_size
 
 
 def read_biopac(path: Path) -> Contents:
-    from bioread.header_reader import GraphHeaderReader
-    from bioread.reader import Reader
+    from .signal_biopac import biopac_data
 
-    with _complaints("bioread") as notes, path.open("rb") as file:
-        # The library would search for thousands of channels for minutes.
-        if not 0 < GraphHeaderReader.bootstrap(file).channel_count <= 256:  # pyright: ignore[reportAttributeAccessIssue]
-            raise ValueError("its header is damaged")
-        file.seek(0)
-        reader = Reader.read_headers(file)
-        if reader.datafile is None:
-            raise ValueError("its header is damaged")
-        if path.stat().st_size < (reader.data_start_offset or 0) + (reader.data_length or 0):
-            raise ValueError("it is truncated")
-        file.seek(0)
-        acq: Any = Reader.read(file).datafile
+    with _complaints("bioread") as notes:
+        acq = biopac_data(path)
     if acq.event_markers is None:
         notes.append("Its list of event markers is damaged and was skipped.")
     channels = [
