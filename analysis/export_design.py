@@ -33,6 +33,8 @@ def export_settings(study: Study, copy: Study, names: dict[str, str]) -> None:
 def is_drawn(study: Study, stimuli: StimulusSet) -> bool:
     """By feargen, so that they show nobody and belong to nobody."""
     protocol, source = study.settings.protocol, stimuli.about.source
+    if stimuli.digest != stimuli.about.made_digest:
+        return False
     if source:
         return source.kind not in ("images", "morph")
     return bool(protocol.choices) and not protocol.stimuli
@@ -45,10 +47,11 @@ def export_stimuli(stimuli: StimulusSet, copy: Study, blank: bool) -> StimulusSe
         update={"originals": "", "source": source and shared_source(source)}
     )
     shared = StimulusSet(copy.stimulus_folder, about)
-    write_text(shared.folder / "set.toml", about.to_toml())
+    shared.folder.mkdir(parents=True)
     for name, path in stimuli.files.items():
         with opened(path) as image:
             pixels = Image.new("L", image.size, about.background) if blank else image.copy()
         pixels.info = {key: value for key, value in pixels.info.items() if key == "transparency"}
         pixels.save(shared.files[name], compress_level=3)
+    shared.write_description()
     return shared

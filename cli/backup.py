@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from .common import StudyFolder, option
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def back_up_new(study: "Study", subjects: Collection[str], remind: bool = False)
             print(f"! {NONE_SET}")
     except (Exception, KeyboardInterrupt) as error:
         print(f"! The backup was NOT made: {str(error) or 'interrupted'}")
-        print(f"  The study itself is unharmed. To catch up: feargen backup {study.root}")
+        print(f"  The study itself is unharmed. To catch up: feargen backup {quoted(study.root)}")
 
 
 def _report(backup: "Backup") -> None:
@@ -76,4 +76,4 @@ def _report(backup: "Backup") -> None:
     print(f"The backup in {backup.folder} {state} (files: {counts}).")
     if backup.problems:
         print("  If the study has lost anything, copy it back from there. To update the backup:")
-        print(f"  feargen backup {backup.study.root} --to {backup.folder}")
+        print(f"  feargen backup {quoted(backup.study.root)} --to {quoted(backup.folder)}")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from ..records.reading import ReadingOptions
 from .common import StudyFolder, option, progress
 from .reading import Channel, Markers, Rate, print_notes, with_reading_options
@@ -107,5 +107,5 @@ def command(
     print_notes(new.notes)
     print(f"Participants imported: {len(new.people)}{' (SIMULATED)' * new.simulated}")
     print(f"Round the circle: {', '.join(new.order)}\nPhases: {', '.join(new.phases)}")
-    print(f"Analyse them with: feargen analyze {study}")
+    print(f"Analyse them with: feargen analyze {quoted(study)}")
     back_up_new(Study(study), ())

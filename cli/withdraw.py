@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..configs.errors import Aborted, InputError
+from ..configs.errors import Aborted, InputError, quoted
 from .common import StudyFolder, Subject
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def command(
         locks.require_nobody_held(opened, but=subject)
         plans, missed = [Withdrawal.plan(opened, subject)], {}
         for folder in known_backups(opened):
-            catch_up = f"feargen backup {study} --to {folder}"
+            catch_up = f"feargen backup {quoted(study)} --to {quoted(folder)}"
             if not is_backup_of(opened, folder):
                 missed[folder] = f"could not be reached. This finishes the job: {catch_up}"
             elif not (home := other_home(opened, folder)):
@@ -61,7 +61,7 @@ def command(
             except (InputError, OSError) as error:
                 missed[plan.study.root] = f"could not be changed ({error}). Repeat the command."
 
-    print(f"Participant {subject} is withdrawn. For new results: feargen analyze {study}")
+    print(f"Participant {subject} is withdrawn. For new results: feargen analyze {quoted(study)}")
     if left := sum(len(plan.left) for plan in plans):
         print(f"! Look through what is listed as kept ({left}): it may hold data of theirs.")
     print("Exports, other copies, and the files on the tracker and recorder are yours to delete.")

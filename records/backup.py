@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from ..configs.rig import Rig
 from ..configs.study import StudySettings
 from ..configs.wording import Texts
@@ -120,7 +120,7 @@ class Backup:
         for subject in sorted(Study(self.folder).withdrawn | self.study.withdrawn):
             if not is_finished(self.study, subject):
                 cause = f"participant {subject} withdrew, but this study may still hold their data"
-                remedy = f"First: feargen withdraw {self.study.root} --subject {subject}"
+                remedy = f"First: feargen withdraw {quoted(self.study.root)} --subject {subject}"
                 raise InputError(cause, remedy, self.study.root)
 
     def _originals(self) -> dict[str | None, dict[str, Path]]:

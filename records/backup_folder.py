@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from .files import write_text
 from .folders import overlap
 from .journal import first_record
@@ -78,7 +78,7 @@ def require_suitable(study: Study, folder: Path, take_over: bool = False) -> Non
             raise InputError("holds another study, which began as a copy", remedy, folder)
         if (home := other_home(study, folder)) and not (take_over or _has_moved(study, folder)):
             remedy = "Give each copy of a study a backup of its own. If this one replaces that: "
-            remedy += f"feargen backup {study.root} --to {folder} --take-over"
+            remedy += f"feargen backup {quoted(study.root)} --to {quoted(folder)} --take-over"
             raise InputError(f"is the backup of the study in {home}", remedy, folder)
     elif Study(folder).settings_file.exists() or (folder / REGISTER).exists():
         raise InputError("holds another study", remedy, folder)

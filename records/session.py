@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from ..configs.protocol import Protocol
 from ..configs.rig import Screen
 from .files import MISSING
@@ -169,5 +169,5 @@ class Session:
         return table
 
     def _damaged(self, path: Path, cause: object) -> InputError:
-        remedy = f"`feargen fetch {self.root} --subject {self.subject}` writes it again."
+        remedy = f"`feargen fetch {quoted(self.root)} --subject {self.subject}` writes it again."
         return InputError(f"missing or damaged ({cause})", remedy, path)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from ..configs.errors import InputError
+from ..configs.errors import InputError, quoted
 from ..configs.rig import Rig
 from ..configs.stimuli import Source
 from ..configs.study import StudySettings
@@ -37,7 +37,10 @@ class Study:
     def open(cls, root: Path) -> "Study":
         study = cls(root)
         if not study.settings_file.is_file():
-            raise InputError("not a study", f"Make one with `feargen init {root}`.", root)
+            new = f"Make one with `feargen init {quoted(root)}`."
+            raise InputError(
+                "not a study", "Give the study's folder." if root.is_file() else new, root
+            )
         if study.description.get("FeargenFormatVersion", FORMAT_VERSION) > FORMAT_VERSION:
             raise InputError("written by a newer feargen", "Upgrade feargen.", root)
         return study

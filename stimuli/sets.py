@@ -44,6 +44,8 @@ class SetDescription(Settings):
     """For the record: each face's gender and identity, or each morph's share of each photograph."""
     originals: str = ""
     """Identifies the files that the set was made from."""
+    made_digest: str = ""
+    """Identifies the pictures as they were made, so that a replaced one is noticed."""
     source: Source | None = None
     """How the set was made."""
 
@@ -69,7 +71,8 @@ class StimulusSet:
 
     def write_description(self) -> None:
         """Do it last, since set.toml marks the set as complete."""
-        (self.folder / "set.toml").write_text(self.about.to_toml(), encoding="utf-8", newline="\n")
+        about = self.about.model_copy(update={"made_digest": self.digest})
+        (self.folder / "set.toml").write_text(about.to_toml(), encoding="utf-8", newline="\n")
 
     @property
     def files(self) -> dict[str, Path]:

@@ -128,6 +128,16 @@ def test_an_imported_study_loses_telling_ids_and_photographs(feargen, tmp_path):
     assert (tmp_path / "all" / "sub-AQ0403").is_dir()
 
 
+def test_a_photograph_put_into_a_drawn_set_is_not_shared(feargen, study, tmp_path):
+    face = study.stimulus_folder / "face-03.png"
+    with Image.open(face) as drawn:
+        photograph = drawn.rotate(180)
+    photograph.save(face)
+    assert "blank" in feargen("export", study.root, "--out", tmp_path / "out").out
+    with Image.open(Study(tmp_path / "out").stimulus_folder / face.name) as image:
+        assert len(set(image.getextrema())) == 1
+
+
 def test_nothing_is_overwritten_or_left_half_done(feargen, study, tmp_path):
     taken = shutil.copytree(study.stimulus_folder, tmp_path / "taken")
     assert "not an empty" in feargen("export", study.root, "--out", taken, code=2).err

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...analysis.design import Design
 from ...configs.analysis import Analysis
-from ...configs.errors import InputError
+from ...configs.errors import InputError, quoted
 from ...configs.protocol import Protocol
 from ...configs.study import preset
 from ...records.study import Study
@@ -94,7 +94,7 @@ def read_pilot(root: Path) -> pd.DataFrame:
         return tests.dropna(subset=["n", "effect_size"])
     except (OSError, ValueError, KeyError):
         cause = "the pilot's results are missing or damaged"
-        raise InputError(cause, f"Run `feargen analyze {root}`.", file) from None
+        raise InputError(cause, f"Run `feargen analyze {quoted(root)}`.", file) from None
 
 
 def from_pilot(target: Target, tests: pd.DataFrame) -> Assumption | str:
