@@ -2,6 +2,7 @@
 
 import re
 
+from ..configs.errors import InputError
 from ..records.reading import ReadingOptions
 from .common import Files
 from .reading import Rate, with_reading_options
@@ -9,11 +10,17 @@ from .reading import Rate, with_reading_options
 
 @with_reading_options
 def command(files: Files, reading: ReadingOptions, rate: Rate = None) -> None:
-    """Show what files hold: eyes, rate, screen, trials, variables, channels."""
+    """Show what files, or a folder's files, hold: eyes, rate, screen, trials, variables."""
+    from ..records.inputs import files_in
     from ..records.summary import describe
 
-    for path in files:
-        facts = describe(path, reading, rate)
+    failures = []
+    for path in [file for named in files for file in files_in(named)]:
+        try:
+            facts = describe(path, reading, rate)
+        except InputError as error:
+            failures.append(error)
+            continue
         lines = [
             f"{name}:{text}" if text[0] == "\n" else f"{name + ':':<15}{text}"
             for name, text in facts.items()
@@ -21,4 +28,8 @@ def command(files: Files, reading: ReadingOptions, rate: Rate = None) -> None:
         ]
         text = "\n".join([str(path), *lines]).replace("\n", "\n  ")
         # A file's control characters must not steer the terminal.
-        print(re.sub(r"[\0-\b\v-\x1f\x7f-\x9f]", "?", text), end="\n\n")
+        print(re.sub(r"[\0-\b\v-\x1f\x7f-\x9f]", "?", text), end="\n\n", flush=True)
+    if len(failures) > 1:
+        raise InputError("these files were not read:" + "".join(f"\n  {e}" for e in failures))
+    if failures:
+        raise failures[0]

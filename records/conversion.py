@@ -27,6 +27,7 @@ from .sources import (
     read_each,
     read_source,
 )
+from .trials import NAME_THE_START
 
 
 class _Samples(NamedTuple):
@@ -102,7 +103,7 @@ def _open(
     if source.fixations.empty and source.recording.channels:
         source.notes.append("It holds no fixations; --detect finds them in its samples.")
     elif source.trials.empty:
-        source.notes.append("No trials were found; `feargen info` shows its messages.")
+        source.notes.append(f"No trials were found. {NAME_THE_START}")
     return source, _Samples(source.name, ["block", "time", *source.recording.channels], batches)
 
 

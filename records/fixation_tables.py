@@ -28,7 +28,7 @@ _EYES = {"l": "left", "left": "left", "r": "right", "right": "right"}
 def read_fixation_table(
     path: Path, options: ReadingOptions, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    table = read_table(path, names=_header(options.header), sheet=options.sheet)
+    table = read_table(path, names=header_names(options.header), sheet=options.sheet)
     return fixations_in(table, options, notes, kind_of(path) == "matlab")
 
 
@@ -66,7 +66,7 @@ def fixations_in(
     return fixations, table.drop(columns=list(spent))
 
 
-def _header(typed: str | None) -> list[str]:
+def header_names(typed: str | None) -> list[str]:
     if typed and "," not in typed:
         typed = b"".join(pieces(Path(typed), TABLE_LIMIT)).decode("utf-8-sig", "replace")
     return [name.strip() for name in re.split(r"[,;\t\r\n]", typed or "") if name.strip()]

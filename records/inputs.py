@@ -1,5 +1,6 @@
 """Opening other programs' files: what kind they are, gzip, and the size limits."""
 
+import glob
 import gzip
 import re
 import zlib
@@ -17,6 +18,29 @@ PACKING_LIMIT = 200
 PIECE_BYTES = 1 << 20
 
 Kind = Literal["asc", "edf", "bids", "matlab", "workbook", "text"]
+TRACKER_KINDS = ("asc", "edf", "bids")
+
+
+def matching(path: Path) -> list[Path]:
+    """The files that a pattern such as *.asc stands for. Any other path stands for itself."""
+    pattern = str(path).replace("[", "[[]")  # Folders have brackets in their names.
+    found = [] if path.exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return sorted(filter(_is_users, map(Path, found))) or [path]
+
+
+def files_in(path: Path) -> list[Path]:
+    """A folder's files, without those in its folders. Any other path stands for itself."""
+    if not path.is_dir():
+        return [path]
+    if found := sorted(filter(_is_users, path.iterdir())):
+        return found
+    raise InputError("a folder without files", "Name the folder in it that holds them.", path)
+
+
+def _is_users(path: Path) -> bool:
+    """A file, and none that Windows, macOS or Excel has left there."""
+    left = path.name.startswith((".", "~$")) or path.name.lower() in ("thumbs.db", "desktop.ini")
+    return path.is_file() and not left
 
 
 def check_size(path: Path, size: int, limit: int) -> None:
@@ -32,7 +56,7 @@ def pieces(path: Path, limit: int) -> Iterator[bytes]:
     """The file's content, unpacked if it is gzipped."""
     if not path.is_file():
         if path.is_dir():
-            raise InputError("a folder, not a file", "Name the files in it.", path)
+            raise InputError("a folder, not a file", "Name the files in it, as with *.asc.", path)
         raise InputError("no such file", "Check the path.", path)
     check_size(path, path.stat().st_size, limit)
     with path.open("rb") as file:
@@ -46,10 +70,14 @@ def pieces(path: Path, limit: int) -> Iterator[bytes]:
             raise InputError(f"the packed file is {cause}", "Copy it again.", path) from None
 
 
+def head_of(path: Path, size: int) -> bytes:
+    with closing(pieces(path, RECORDING_LIMIT)) as content:  # pyright: ignore[reportArgumentType]
+        return next(content, b"")[:size]
+
+
 def kind_of(path: Path) -> Kind:
     """By content where that tells, since labs rename their files."""
-    with closing(pieces(path, RECORDING_LIMIT)) as content:  # pyright: ignore[reportArgumentType]
-        head = next(content, b"")[:200]
+    head = head_of(path, 200)
     name = path.name.lower().removesuffix(".gz")
     if not head:
         raise InputError("the file is empty", "Copy or export it again.", path)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..configs.errors import InputError
 from . import signal_formats as formats
-from .inputs import TABLE_LIMIT, kind_of, pieces
+from .inputs import TRACKER_KINDS, head_of, kind_of
 from .signal_channels import CONDUCTANCE_NAME, Channel, Contents, evenly
 from .signal_markers import events_in, marker_channels
 from .signal_tables import read_bids_physio, read_signal_table
@@ -76,8 +76,12 @@ def read_signal(
         eda, unit = _in_microsiemens(evenly(chosen), chosen.unit)
         if np.isfinite(eda).sum() < 2:
             raise InputError(f"'{chosen.name}' holds no samples", "Choose another --channel.")
-        events = _events(contents, [other for other in marking if other is not chosen])
+        marking = [other for other in marking if other is not chosen]
+        events = _events(contents, marking)
     notes = contents.notes
+    if marking and not markers:
+        names = listing([f"'{other.name}'" for other in marking], 8)
+        notes.append(f"Markers are read from {names}; --markers names others.")
     if missing := np.isnan(eda).sum():
         notes.append(f"{missing / chosen.rate:.4g} s of the signal are missing.")
     about = chosen.name, contents.companions
@@ -111,14 +115,13 @@ def is_signal(path: Path) -> bool:
     kind = kind_of(path)
     if path.suffix.lower() in {*_READERS, *_INSTEAD}:
         return True
-    if kind in ("asc", "edf", "bids"):
+    if kind in TRACKER_KINDS:
         return False
     with _reading(path):
         if _is_bids(path) or formats.ledalab_struct(path):
             return True
     if kind == "text":
-        with closing(pieces(path, TABLE_LIMIT)) as content:  # pyright: ignore[reportArgumentType]
-            head = next(content)[:100_000]
+        head = head_of(path, 100_000)
         try:
             names = text_cells(path, head if len(head) < 100_000 else _whole_lines(head), None)[0]
         except InputError:
@@ -148,7 +151,7 @@ def _reading(path: Path) -> Iterator[None]:
     except PermissionError:
         raise
     except Exception as error:  # Each library fails in its own ways on a damaged file.
-        cause = f"no entry {error}" if isinstance(error, KeyError) else error
+        cause = f"no entry {error}" if isinstance(error, KeyError) else str(error) or repr(error)
         remedy = "Copy it again, or export it as a table from the recorder's program."
         raise InputError(f"cannot be read ({cause})", remedy, path) from None
 
@@ -157,7 +160,7 @@ def _contents(path: Path, rate: float | None, rate_needed: bool = True) -> Conte
     kind, ending = kind_of(path), path.suffix.lower()
     if rate is not None and not 0 < rate < np.inf:
         raise InputError("--rate must be above 0")
-    if ending in _INSTEAD or kind in ("asc", "edf", "bids"):
+    if ending in _INSTEAD or kind in TRACKER_KINDS:
         remedy = _INSTEAD.get(ending, "Name the skin-conductance recorder's file.")
         raise InputError("skin conductance is not read from this kind of file", remedy)
     if ending in _READERS:

@@ -5,14 +5,16 @@ from pathlib import Path
 import pandas as pd
 
 from ..configs.errors import InputError
+from .fixation_tables import header_names
 from .gaze import GazeRecording
-from .inputs import kind_of
+from .inputs import TRACKER_KINDS, kind_of
 from .labels import file_labels, varying_first
 from .patterns import commonest
 from .reading import ReadingOptions
 from .signals import is_signal, list_channels
 from .sources import Source, read_source
-from .tables import listing, read_table
+from .tables import NO_HEADER, lacks_header, listing, read_table
+from .trials import NAME_THE_START
 
 _KINDS = {
     "asc": "EyeLink ASC",
@@ -27,8 +29,7 @@ Facts = dict[str, str]
 
 def holds_signal(path: Path, if_table: bool) -> bool:
     """Whether a file is a signal, not gaze. `if_table`: the user says so of plain tables."""
-    kind = kind_of(path)
-    return kind not in ("asc", "edf", "bids") and (if_table or is_signal(path))
+    return kind_of(path) not in TRACKER_KINDS and (if_table or is_signal(path))
 
 
 def describe(path: Path, options: ReadingOptions, rate: float | None) -> Facts:
@@ -39,9 +40,13 @@ def describe(path: Path, options: ReadingOptions, rate: float | None) -> Facts:
     except InputError as error:
         if error.cause not in ("no column 'x'", "no column 'y'") or options.columns:
             raise
-    table = read_table(path, sheet=options.sheet)
-    about = "table; if it holds fixations, name their columns with --column or --header"
-    return {"Format": about, "Rows": f"{len(table):,}", "Columns (rows)": _columns(table)}
+    table = read_table(path, names=header_names(options.header), sheet=options.sheet)
+    return {
+        "Format": "table; if it holds fixations, name their columns with --column",
+        "Rows": f"{len(table):,}",
+        "Columns (rows)": _columns(table),
+        "Notes": f"\n  {NO_HEADER} Give one with --header." * lacks_header(table),
+    }
 
 
 def _signal(path: Path, rate: float | None) -> Facts:
@@ -65,8 +70,8 @@ def _gaze(path: Path, options: ReadingOptions) -> Facts:
                 facts[name] = f"{values.min():g} to {values.max():g} {unit}"
     facts["Screen"] = "{} x {} pixels".format(*source.screen) if source.screen else "not stated"
     facts |= _trials(source)
-    if source.recording and (listed := commonest(source.recording.messages["text"])):
-        facts["Commonest messages"] = listed
+    if source.recording and len(texts := source.recording.messages["text"]):
+        facts["Commonest messages"] = commonest(texts) or "\n  only the tracker's own"
     return facts | {"Notes": "".join(f"\n  {note}" for note in source.notes)}
 
 
@@ -103,13 +108,14 @@ def _recording(recording: GazeRecording) -> Facts:
 def _trials(source: Source) -> Facts:
     trials = source.trials
     if trials.empty:
-        return {"Trials": "none found; name the message that starts one with --trial-start"}
+        return {"Trials": f"none found. {NAME_THE_START}" if source.recording else "0"}
     facts = {"Trials": f"{len(trials):,}"}
     for role, title in (("trial_start", "Start"), ("onset", "Onset"), ("trial_end", "End")):
         if source.markers:
             unknown = f"none known; name it with --{role.replace('_', '-')}"
             facts[f"{title} message"] = source.markers.get(role, unknown)
-    facts["Subjects"] = listing(list(trials["subject"].dropna().unique()), 6)
+    subjects = list(trials["subject"].dropna().unique())
+    facts["Subjects"] = f"{len(subjects):,} (named {listing(subjects, 6)})" if subjects else "0"
     labels = [n for n in ("phase", "run") if trials.loc[:, n].nunique() > 1]
     labels += ["condition"] * bool(trials["condition"].count())
     variables = pd.concat([trials[labels], source.variables], axis=1)

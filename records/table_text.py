@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -115,12 +115,17 @@ def _header(path: Path, top: list[Row], header: bool | None) -> tuple[list[str],
         raise InputError(cause, "Give each observation a row, not a column.", path)
     if header is False or (header is None and _numbers(wide[0]) == _filled(wide[0])):
         return [str(index + 1) for index in range(len(cells))], number
-    names, seen = [], Counter()
-    for index, cell in enumerate(cells):
-        name = " ".join(cell.replace("\ufeff", "").split()) or f"column {index + 1}"
+    names = (" ".join(cell.replace("\ufeff", "").split()) for cell in cells)
+    return distinct(name or f"column {n}" for n, name in enumerate(names, 1)), number + 1
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Repeated column names get a mark, which `optional_column` knows."""
+    marked, seen = [], Counter()
+    for name in names:
+        marked.append(f"{name} (repeat {seen[name]})" if seen[name] else name)
         seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} (repeat {seen[name] - 1})")
-    return names, number + 1
+    return marked
 
 
 def _filled(row: Row) -> int:

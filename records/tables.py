@@ -19,6 +19,7 @@ SUBJECT_NAMES = (
     *("subjectindex", "recording_session_label"),
 )
 TRIAL_NAMES = ("trial", "trial_index", "trial_id", "trial_number", "trial_nr")
+NO_HEADER = "It seems to lack a header row."
 _MISSING = ("", ".", "n/a", "N/A", "NA", "NaN", "nan", "#N/A", "UNDEFINED", "UNDEFINEDnull")
 _THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _compute = pyarrow.compute.call_function
@@ -105,9 +106,12 @@ def find_column(table: pd.DataFrame, *names: str, remedy: str = "") -> str:
     if found := optional_column(table, *names):
         return found
     listed = f"Its columns are: {listing(table.attrs.get('columns') or list(map(str, table)), 60)}."
-    if any(NUMBER.fullmatch(str(name)) for name in table):
-        listed += " It seems to lack a header row."
+    listed += f" {NO_HEADER}" * lacks_header(table)
     raise InputError(f"no column '{names[0]}'", f"{listed} {remedy}", table.attrs.get("file", ""))
+
+
+def lacks_header(table: pd.DataFrame) -> bool:
+    return any(NUMBER.fullmatch(str(name)) for name in table)
 
 
 def listing(items: Sequence[str], most: int = 12) -> str:

@@ -33,6 +33,7 @@ _VARIABLE = r"(?:!V\s+TRIAL_VAR|var)\s"
 _NAME_AND_VALUE = re.compile(_VARIABLE + r"\s*(\S+)\s*(.*)")
 _PAIR = re.compile(r"\b([A-Za-z]\w*)\s*[:=]\s*([^\s,;]+)")
 _NO_VALUE = {"", ".", "NA", "UNDEFINED", "UNDEFINEDnull"}
+NAME_THE_START = "Give --trial-start the message that starts one, or START for each block."
 Found = list[tuple[int, re.Match[str]]]
 """Positions among the messages, and the match at each."""
 
@@ -102,12 +103,8 @@ def find_trials(recording: GazeRecording, options: ReadingOptions, path: Path) -
 
 
 def no_trials(recording: GazeRecording, path: Path) -> InputError:
-    remedy = "Name it with --trial-start, or take each recording block with --trial-start START."
-    return InputError(
-        "no message is known to start a trial",
-        remedy + _hint(recording.messages.loc[:, "text"]),
-        path,
-    )
+    remedy = NAME_THE_START + _hint(recording.messages.loc[:, "text"])
+    return InputError("no message is known to start a trial", remedy, path)
 
 
 def _hint(texts: "pd.Series | list[str]") -> str:

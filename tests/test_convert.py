@@ -113,6 +113,20 @@ def test_info(feargen, tmp_path):
     assert "\x1b" not in shown
 
 
+def test_info_reads_a_folder_past_its_stray_files(feargen, tmp_path):
+    save(tmp_path, "subject,x,y\n36,1,2\n", "c.csv")
+    save(tmp_path, "p1\t5.5\t7\np1\t6.5\t8\n", "d.txt")
+    for name in ("a.asc", "b.edf", "._c.csv", "Thumbs.db"):
+        (tmp_path / name).touch()
+    shown = feargen("info", tmp_path, code=2)
+    assert "1 (named 36)" in shown.out
+    assert "lack a header row" in shown.out
+    assert [shown.err.count(word) for word in ("a.asc", "b.edf", "is empty")] == [1, 1, 2]
+    named = feargen("info", tmp_path / "d.txt", "--header", "who,a,b").out
+    assert "who  p1 (2)" in named
+    assert "header" not in named.partition("\n")[2]
+
+
 def test_a_misspelt_role_is_named(feargen, tmp_path):
     error = feargen("info", save(tmp_path, experiment()), "--column", "subjet=a", code=2).err
     assert "Did you mean 'subject'?" in error

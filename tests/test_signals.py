@@ -97,6 +97,26 @@ def test_a_damaged_file_is_read_or_gets_a_message(tmp_path, name):
     assert refused > 15
 
 
+def test_a_biopac_header_is_not_searched_for_each_channel(tmp_path, monkeypatch):
+    from bioread.headers import Header
+    from bioread.reader import Reader
+
+    path = WRITERS["a.acq"](tmp_path / "a.acq")
+    content, tries, unpack = bytearray(path.read_bytes()), [], Header.unpack_from_file
+    content[Reader.read_headers(path).channel_dtype_headers[0].offset] = 99
+    path.write_bytes(content)
+    monkeypatch.setattr(Header, "unpack_from_file", lambda *a: tries.append(unpack(*a)))
+    with pytest.raises(InputError, match="header is damaged"):
+        read_signal(path)
+    assert 4096 < len(tries) < 5000
+
+
+def test_a_note_names_the_channel_that_was_taken_for_markers(tmp_path):
+    table(path := tmp_path / "a.csv", {"time (s)": TIME, "eda": EDA, "port": PORT})
+    assert read_signal(path).notes == ["Markers are read from 'port'; --markers names others."]
+    assert read_signal(path, markers=["port"]).notes == []
+
+
 def test_a_damaged_biopac_journal_is_skipped_and_named(tmp_path):
     path = WRITERS["a.acq"](tmp_path / "a.acq")
     path.write_bytes(path.read_bytes()[:-104] + (-5).to_bytes(104, "little", signed=True))
