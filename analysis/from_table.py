@@ -37,11 +37,19 @@ def from_table(
     continuum: Continuum | None = None,
     cs_plus: float | None = None,
     regions: Sequence[str] = (),
+    pair: Sequence[str] | None = None,
 ) -> tuple[Dataset, Workspace]:
-    """`names` are those of the files. Without `continuum`, evenly spaced angles are a circle."""
+    """`names` are those of the files. Without `continuum`, evenly spaced angles are a circle.
+
+    `pair` names the conditions to decode as the files do, whatever `cs_plus` is.
+    """
     table, notes = read.table[_COLUMNS], list(read.notes)
     values, conditions, continuum = _conditions(table["condition"], continuum, cs_plus, notes)
     table = table.assign(condition=values)
+    if pair:
+        own = [_from_cs_plus(name, conditions, cs_plus) for name in pair]
+        decoding = settings.decoding.parse(settings.decoding.model_dump() | {"pair": own})
+        settings = settings.model_copy(update={"decoding": decoding})
     phases, compared = _phases(table, settings, continuum, notes)
     subjects = sorted(read.trials["subject"].dropna().unique(), key=natural)
     if (cells := len(subjects) * len(phases) * len(conditions) ** 2) > _MOST_CELLS:
@@ -63,6 +71,21 @@ def from_table(
     )
     dataset = Dataset("Fixation-pattern similarity", about, participants, notes)
     return dataset, Workspace(design, settings, out)
+
+
+def _from_cs_plus(name: str, conditions: Sequence[Any], cs_plus: float | None) -> str | float:
+    (number,) = _numbers(pd.Index([name])).tolist()
+    if not cs_plus or math.isnan(number):
+        return name
+    if number - cs_plus not in conditions:
+        known = listing([f"{condition + cs_plus:g}" for condition in conditions])
+        raise InputError(f"--pair: there is no condition '{name}'", f"Choose from: {known}.")
+    return number - cs_plus
+
+
+def _numbers(labels: pd.Index) -> np.ndarray:
+    """NaN for a label that is no number."""
+    return np.array(pd.to_numeric(labels.str.replace("−", "-").str.rstrip("° "), "coerce"), float)
 
 
 def _regions(typed: Sequence[str], smoother: Smoother) -> dict[str, Box]:
@@ -88,9 +111,7 @@ def _conditions(
 ) -> tuple[Any, tuple[Any, ...], Continuum]:
     """Each fixation's condition, all conditions in order, and what they lie on."""
     codes, labels = typed.factorize()
-    numbers = np.asarray(
-        pd.to_numeric(labels.str.replace("−", "-").str.rstrip("° "), "coerce"), float
-    )
+    numbers = _numbers(labels)
     numeric = bool(np.all(np.abs(numbers) < 1e9))
     if not math.isfinite(cs_plus or 0):
         raise InputError(f"--cs-plus {cs_plus} is no number", "Give the condition that is CS+.")
@@ -113,6 +134,8 @@ def _conditions(
             "The conditions are not evenly spaced angles round a circle, so no models are fitted. "
             "If they are places on a circle or a line, say so with --continuum."
         ] * (numeric and len(found) > 3)
+    elif continuum != "none" and cs_plus is None:
+        notes.append("The condition 0 is taken as CS+; --cs-plus names another.")
     if continuum == "circle":
         found.sort(key=lambda angle: float(fold(angle)))
         if len(set(fold(found))) < len(found):

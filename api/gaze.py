@@ -126,12 +126,10 @@ def decode(
     from .inputs import label, listed
 
     layout = {"window": window, "continuum": continuum, "cs_plus": cs_plus}
+    layout["pair"] = list(map(label, listed(pair))) or None
     own = {"folds": folds, "permutations": permutations, "seed": seed}
-    settings = {"fwhm": fwhm, "phases": phases}
-    settings["decoding"] = own | {"pair": list(map(label, listed(pair))) or None}
+    settings = {"fwhm": fwhm, "phases": phases, "decoding": own}
     tables, rest = _run(STEP, fixations, options | {"condition": condition}, layout, settings)
-    if "decoding" not in tables:
-        raise InputError("nothing could be decoded", " ".join(rest["notes"][::-1]))
     return Decoding(tables["decoding"], tables.get("decoding_identity"), **rest)
 
 
@@ -159,6 +157,8 @@ def _run(
         reasons = "; ".join(exclusions["reason"].unique()[:3])
         remedy = "Each participant needs fixations in the window for two conditions in one run."
         raise InputError(f"no participant could be analysed: {reasons}", remedy)
+    if step.name == "decoding" and "decoding" not in result.tables:
+        raise InputError("nothing could be decoded", " ".join(result.notes))
     notes = [*dataset.notes, *result.notes]
     notes += ["Data were left out; `exclusions` says what and why."] * bool(len(exclusions))
     mark = {"simulated": True} if space.design.simulated else {}

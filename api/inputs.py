@@ -1,6 +1,5 @@
 """From what a notebook holds to what the readers of files give, so that both are read alike."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from os import PathLike
@@ -12,7 +11,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ..configs.errors import InputError, suggest
+from ..records.inputs import matching
 from ..records.reading import ROLES, ReadingOptions
+from ..records.table_text import distinct
 from ..records.tables import table_of
 
 _CHOICES = {"eye": ("left", "right"), "time_unit": ("s", "ms")}
@@ -28,7 +29,14 @@ def paths(files: Any) -> list[Path]:
     if not (found and are_files(found)):
         cause = f"expected a file's path, not a {type(files).__name__}" if found else "no files"
         raise InputError(cause, "Give the path of a file, or a list of paths.")
-    return [Path(file).expanduser() for file in found]
+    return [path for file in found for path in matching(Path(file).expanduser())]
+
+
+def one_path(file: Any) -> Path:
+    path, *others = paths(file)
+    if others:
+        raise InputError("several files were given", "Read one at a time.")
+    return path
 
 
 def listed(given: Any) -> list[Any]:
@@ -64,7 +72,7 @@ def reading_options(given: Mapping[str, Any]) -> ReadingOptions:
         elif name == "pixels_per_degree":
             (chosen[name],) = positive(value, name)
         elif name == "trials":
-            chosen[name] = paths(value)[0]
+            chosen[name] = one_path(value)
         elif name == "variables":
             chosen[name] = tuple(listed(value))
         elif name == "header":
@@ -123,10 +131,7 @@ def frame(given: Any, name: str) -> pd.DataFrame:
 
 def text_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """What `read_table` gives for a file of this `frame`. No digit of a number is lost."""
-    names, seen = [], Counter()
-    for column in map(str, table):
-        names.append(f"{column} (repeat {seen[column]})" if seen[column] else column or "unnamed")
-        seen[column] += 1
+    names = distinct(str(column) or "unnamed" for column in table)
     return table_of((names, range(len(table)), [_text(c) for _, c in table.items()]), name)
 
 

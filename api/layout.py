@@ -9,3 +9,4 @@ class Layout(Settings):
     window: tuple[int, int, int, int] | None = None
     continuum: Literal["circle", "line", "none"] | None = None
     cs_plus: float | None = None
+    pair: tuple[str, str] | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -67,29 +68,29 @@ def read_gaze(files: Files, *, samples: bool = True, **options: Any) -> Gaze:
     """All that ASC, EDF or BIDS eye-tracking files hold, as `feargen convert` writes it.
 
     Args:
-        files: One path or several.
+        files: One path or several, or a pattern such as "data/*.edf".
         samples: False skips them, which is much quicker.
         **options: As for `read_fixations`. No condition is needed.
     """
     import pandas as pd
 
-    from ..records.labels import file_labels
-    from ..records.sources import event_tables, file_notes, read_source
+    from ..records.sources import event_tables, file_notes, read_each, read_source
     from .inputs import paths, reading_options
 
-    found, chosen = paths(files), reading_options(options)
-    sources, parts, names = [], [], []
-    for path, named in zip(found, file_labels(found, chosen), strict=True):
-        sources.append(source := read_source(path, named, chosen, samples))
+    chosen, sources, parts = reading_options(options), [], []
+    read = partial(read_source, options=chosen, samples=samples)
+    for source in read_each(read, paths(files), chosen):
         if not source.recording:
-            raise InputError("a table, not an eye tracker's file", "Use read_fixations.", path)
+            cause = "a table, not an eye tracker's file"
+            raise InputError(cause, "Use read_fixations.", source.path)
+        sources.append(source)
         if (own := source.recording.samples) is not None:
-            parts.append(own)
-            names.append(source.name)
+            parts.append((source.name, own))
     joined = None
     if parts:
-        joined = pd.concat(parts, ignore_index=True)
-        joined.insert(0, "file", pd.Categorical(names).repeat(list(map(len, parts))))
+        names, frames = zip(*parts, strict=True)
+        joined = pd.concat(frames, ignore_index=True)
+        joined.insert(0, "file", pd.Categorical(names).repeat(list(map(len, frames))))
     tables = {name: table.reset_index(drop=True) for name, table in event_tables(sources)}
     screens = {source.screen for source in sources}
     screen = screens.pop() if len(screens) == 1 else None
@@ -117,14 +118,11 @@ def read_signal(
         `events` (time, name, code) and `notes`. Conductances and resistances become microsiemens.
     """
     from ..records import signals
-    from .inputs import listed, paths, positive
+    from .inputs import listed, one_path, positive
 
-    path, *others = paths(file)
-    if others:
-        raise InputError("several files were given", "Read one at a time.")
     named = None if channel is None else str(channel)
     rate = None if rate is None else positive(rate, "rate")[0]
-    signal = signals.read_signal(path, named, rate, list(map(str, listed(markers))))
+    signal = signals.read_signal(one_path(file), named, rate, list(map(str, listed(markers))))
     return replace(signal, notes=all_reworded(signal.notes))
 
 

@@ -43,6 +43,10 @@ def command(
     cs_plus: Annotated[
         float | None, typer.Option(metavar="VALUE", help="The condition that is CS+, if not 0.")
     ] = None,
+    pair: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="The conditions to decode; else CS+ and its opposite."),
+    ] = None,
     region: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=X0,Y0,X1,Y1", help="A region of interest; repeat for more."),
@@ -74,5 +78,5 @@ def command(
             raise InputError("another model has this name", "Rename one.", file)
     analysis = Analysis.parse(chosen | typed | {"custom": {"models": own}})
     read, names = read_fixations(files, reading), [file.name for file in files]
-    made = from_table(read, names, analysis, out, window, continuum, cs_plus, region or ())
+    made = from_table(read, names, analysis, out, window, continuum, cs_plus, region or (), pair)
     analyse_and_print(*made, only, jobs)

@@ -281,3 +281,34 @@ def test_only_what_is_needed_is_imported(fixations):
     """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_pair_is_named_as_in_the_table_whatever_cs_plus_is(fixations, feargen):
+    levels = fixations.assign(condition=fixations["condition"] // 45 + 4)
+    plain = api.decode(levels, pair=(4, 6), continuum="none", permutations=0).decoding
+    line = {"continuum": "line", "cs_plus": 2, "permutations": 0}
+    assert list(api.decode(levels, pair=(4, 6), **line).decoding["accuracy"]) == list(
+        plain["accuracy"]
+    )
+    with pytest.raises(api.InputError, match=r"no condition '0'. Choose from: 1, 2, 3"):
+        api.decode(levels, pair=(0, 6), **line)
+    levels.to_csv("levels.csv", index=False)
+    options = "--pair 4 6 --continuum line --cs-plus 2 --only decoding --jobs 1 --out out"
+    feargen("fpsa", "levels.csv", *options.split())
+    written = pd.read_csv("out/decoding.tsv", sep="\t")
+    np.testing.assert_allclose(written["accuracy"], plain["accuracy"])
+
+
+def test_a_note_says_that_zero_is_taken_as_cs_plus(fixations):
+    assert "0 is taken as CS+" in " ".join(api.similarity(fixations, continuum="line").notes)
+
+
+def test_a_pattern_stands_for_its_files(fixations):
+    (folder := Path("lab [2]")).mkdir()
+    for subject, own in fixations.groupby("subject"):
+        own.to_csv(folder / f"{subject}.csv", index=False)
+    for stray in ("._1.csv", "~$1.csv"):
+        (folder / stray).write_bytes(b"\0\5")
+    assert len(api.read_fixations(folder / "*.csv")) == len(fixations)
+    with pytest.raises(api.InputError, match="no such file"):
+        api.read_fixations(folder / "*.asc")
