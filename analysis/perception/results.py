@@ -161,5 +161,6 @@ def _not_converged(names: list[str], population: pd.DataFrame) -> str:
     return (
         f"NOT CONVERGED: do not trust the fit of {listing(names)}. R-hat reaches "
         f"{rows['r_hat'].max():.3f} (wanted under {fitting.MOST_R_HAT}) and the effective sample "
-        f"size falls to {rows['ess'].min():.0f} (wanted over {fitting.LEAST_ESS}). Raise max_draws."
+        f"size falls to {rows['ess'].min():.0f} (wanted over {fitting.LEAST_ESS}). "
+        "Raise --max-draws, or in a study the setting max_draws."
     )
