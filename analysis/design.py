@@ -79,6 +79,14 @@ class Design:
         return [names.get(p, f"{p:g}{'°' * on_circle}".replace("-", "−")) for p in places]
 
     @property
+    def far_name(self) -> str:
+        """What CS+ is compared with."""
+        if "CS−" in self.labels:
+            return "CS−"
+        distances = np.abs(self.conditions).round(6)
+        return f"the farthest {'stimuli' if sum(distances == distances.max()) > 1 else 'stimulus'}"
+
+    @property
     def after(self) -> str:
         """The phase that stands for the effect of learning."""
         return self.compared[1] if self.compared else self.learned or self.phases[-1]

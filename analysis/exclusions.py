@@ -1,6 +1,6 @@
 """The rules that leave out participants and runs before any analysis sees them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..configs.analysis import Exclusions
-from ..configs.errors import InputError
+from ..configs.errors import InputError, suggest
 from .design import Design
 from .participant import Exclusion, Participant
 from .quality import in_run, oddball_fault, run_faults
@@ -18,6 +18,14 @@ from .store import Tables
 
 def is_named(subject: str, typed: str) -> bool:
     return typed in (subject, f"sub-{subject}")
+
+
+def check_named(subjects: Sequence[str], settings: Exclusions) -> None:
+    """A mistyped name would keep someone in the analysis unnoticed."""
+    for name in settings.participants:
+        if not any(is_named(subject, name) for subject in subjects):
+            cause = f"there is no participant '{name}'"
+            raise InputError(cause, suggest(name, subjects), place="exclusions.participants")
 
 
 def _named_in_settings(
@@ -44,10 +52,10 @@ def _run_never_began(
     participant: Participant, design: Design, settings: Exclusions
 ) -> Iterator[Exclusion]:
     info = participant.session and participant.session.info
-    protocol, group = (info.protocol, info.group) if info else (None, "")
+    if not (info and (protocol := info.protocol)):
+        return
     began = set(zip(participant.runs["phase"], participant.runs["run"], strict=True))
-    days = [protocol.played(day, group) for day in protocol.sessions] if protocol else []
-    for phase in chain(*days):
+    for phase in chain(*(protocol.played(day, info.group) for day in protocol.sessions)):
         for run in range(1, phase.runs + 1):
             if (phase.name, run) not in began:
                 yield Exclusion("the session ended before this run", phase.name, run)
@@ -56,7 +64,7 @@ def _run_never_began(
 def _inattentive(
     participant: Participant, design: Design, settings: Exclusions
 ) -> Iterator[Exclusion]:
-    if fault := oddball_fault(participant.runs, settings):
+    if participant.session and (fault := oddball_fault(participant.runs, settings)):
         yield Exclusion(fault.reason)
 
 
@@ -76,13 +84,14 @@ def _frozen_tracker(
     if "gaze" not in participant.signals:
         return
     table = participant.fixations
-    places, conditions = table[["x", "y"]].to_numpy(float), table["condition"].to_numpy()
-    inside = design.smoother.inside(*places.T)
-    for run in participant.quality:
-        own = inside & in_run(table, run)
-        if len(set(conditions[own])) > 1 and np.ptp(places[own], axis=0).max() < 1:
+    x, y = table["x"].to_numpy(float), table["y"].to_numpy(float)
+    (phase, phases), (run, runs) = (table[name].factorize() for name in ("phase", "run"))
+    cell, inside = phase * len(runs) + run, design.smoother.inside(x, y)
+    for code in pd.unique(cell[inside]):
+        own = inside & (cell == code)
+        if max(np.ptp(x[own]), np.ptp(y[own])) < 1 and table.loc[own, "condition"].nunique() > 1:
             reason = "all fixations lie within one pixel, as if the tracker froze"
-            yield Exclusion(reason, run["phase"], run["run"])
+            yield Exclusion(reason, phases[code // len(runs)], runs.tolist()[code % len(runs)])
 
 
 Rule = Callable[[Participant, Design, Exclusions], Iterator[Exclusion]]

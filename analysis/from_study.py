@@ -76,11 +76,14 @@ def study_design(study: Study) -> Design:
     protocol, about = study.settings.protocol, stimuli.about
     cs_plus = cs_plus_candidates(protocol.cs_plus, about)[0]
     places, on_circle = conditions(about, cs_plus), about.continuum == "circle"
+    # On a line, the mirror image of CS+ is a CS− only if conditioning shows it as one.
+    differential = any(p.shows == "cs" or p.cs_minus_repeats is not None for p in protocol.phases)
+    has_minus = differential or on_circle or "Imported" in study.description
     design = Design(
         conditions=circle(len(places)) if on_circle else tuple(sorted(places.values())),
         continuum=about.continuum,
         phases=tuple(dict.fromkeys(p.name for p in protocol.phases if p.shows == "all")),
-        cs_minus=places.get(cs_minus_of(about, cs_plus) or ""),
+        cs_minus=places.get(cs_minus_of(about, cs_plus) or "") if has_minus else None,
         groups=protocol.groups,
         compared=settings.phases,
         smoother=Smoother(stimuli.about.window, settings.fwhm),

@@ -1,13 +1,14 @@
 """Tests of many values at once, corrected for their number by flipping participants' signs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..configs.analysis import Statistics
-from .statistics import Test, group_test
+from .report.content import listing
+from .statistics import ALPHA, Test, group_test
 
 NICHOLS_2002 = (
     "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for functional neuroimaging: "
@@ -51,6 +52,19 @@ def corrected_tests(
         replace(group_test(name, column, settings, about), p=float(own), note=note)
         for name, column, about, own in zip(names, values.T, abouts, p, strict=True)
     ]
+
+
+def which_changed(
+    lead: str, noun: str, tests: dict[str, Test], amount: Callable[[float], str]
+) -> list[str]:
+    """A finding on corrected tests, by what each is called, unless none could be made."""
+    moved = [
+        f"{name} ({amount(test.estimate)}, corrected {test.outcome})"
+        for name, test in tests.items()
+        if test.p < ALPHA
+    ]
+    which = f"for {listing(moved)}" if moved else f"clearly for no {noun}"
+    return [f"{lead} changed {which}."] * any(test.p >= 0 for test in tests.values())
 
 
 def _flips(people: int, settings: Statistics, batch: int) -> Iterator[np.ndarray]:

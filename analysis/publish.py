@@ -123,7 +123,10 @@ def _findings(
 
 def _sections(part: dict[str, Any]) -> list[Rendered]:
     sections = [Rendered(**section) for section in part["sections"]]
-    return [replace(first, findings=part["findings"]) for first in sections[:1]] + sections[1:]
+    tables = [name for name in part["files"] if name.endswith(".tsv")]
+    tables += ["tests.tsv"] * bool(part["tests"])
+    sections[:1] = [replace(s, findings=part["findings"], tables=tables) for s in sections[:1]]
+    return sections
 
 
 def _common_methods(tests: list[Test], statistics: Statistics, frozen: str) -> Methods:

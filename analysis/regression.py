@@ -38,7 +38,7 @@ def regression_test(
     # A resample overfits once more than the sample did, so it is adjusted twice.
     resampled = bootstrap(rows, lambda drawn: adjusted(adjusted(_explained(drawn))), settings)
     estimate, p = float(adjusted(explained)), float(fdtrc(terms, free, f))
-    note = f"(F with {terms} and {free} degrees of freedom)"
+    note = f"(F({terms}, {free}), effect size f²; the interval is of the true R², so not below 0)"
     return Test(name, estimate, low, high, f, p, n, effect, *resampled, planned, about, note)
 
 

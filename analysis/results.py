@@ -10,15 +10,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from ..configs.errors import InputError, suggest
 from ..records.files import replacing
-from .design import Design
-from .exclusions import SCREENING, is_named
+from .exclusions import SCREENING, check_named
 from .parallel import Progress, map_in_parallel, no_progress
 from .pipeline import Tasks, Workspace, describe_failure, run_participants
 from .publish import Dataset, Outcome, exclusion_table, publish
 from .report.content import Chart, Section, count, listing
 from .report.page import Rendered, render, save_table
+from .selection import applicable, why_absent, with_needs
 from .step import Cohort, Result, Step
 from .steps import STEPS
 from .store import Key, digest, file_digest, why_stale
@@ -35,18 +34,11 @@ def analyse(
     progress: Progress = no_progress,
 ) -> Outcome:
     """Runs all steps that apply, or only some. The others' earlier results then stay."""
-    _check_named_exclusions(dataset, space)
-    steps = [
-        step
-        for step in STEPS
-        if step.of_choices == bool(space.design.choices)
-        and step.applies(space.design, space.settings_of(step))
-        and (step.signal != "gaze" or space.design.phases or not step.screened)
-        and any(step.signal in p.signals for p in dataset.participants)
-    ]
-    names, wanted = [step.name for step in steps], _with_needs(only)
+    check_named([p.subject for p in dataset.participants], space.settings.exclusions)
+    steps, wanted = applicable(STEPS, dataset, space), with_needs(STEPS, only)
+    names = [step.name for step in steps]
     notes = [f"{name} does not apply to these data." for name in only if name.lower() not in names]
-    notes += [] if only else _not_applicable(dataset, space, names)
+    notes += [] if only else why_absent([s for s in STEPS if s.name not in names], dataset, space)
     log, parts, old, undrawn = [], {}, {}, {}
     # Sums must come out the same here as in the worker processes, which have one thread.
     with threadpool_limits(1):
@@ -74,49 +66,6 @@ def analyse(
         notes.append(f"The results of {listing(own, 20)} are out of date: {why}. Run them again.")
     _remove_leftovers(names, list(tasks), space)
     return publish(dataset, parts, notes, log, space, [name.lower() for name in only])
-
-
-def _not_applicable(dataset: Dataset, space: Workspace, running: list[str]) -> list[str]:
-    """Which analyses of the published study this study cannot have, and why."""
-    if space.design.choices or not any(p.session for p in dataset.participants):
-        return []
-    published = Design(regions={"eyes": (0, 0, 1, 1)})
-    reasons: dict[str, list[str]] = {}
-    for step in STEPS:
-        usual = not step.of_choices and step.applies(published, space.settings_of(step))
-        if usual and step.name not in running:
-            recorded = any(step.signal in p.signals for p in dataset.participants)
-            signal = "gaze" if step.signal == "gaze" else "skin conductance"
-            why = (
-                "the design or stimulus set has no place for them"
-                if recorded
-                else f"no {signal} was recorded"
-            )
-            reasons.setdefault(why, []).append(step.name)
-    return [
-        f"These analyses do not apply, as {why}: {listing(own, 20)}."
-        for why, own in reasons.items()
-    ]
-
-
-def _check_named_exclusions(dataset: Dataset, space: Workspace) -> None:
-    """A mistyped name would keep someone in the analysis unnoticed."""
-    subjects = [participant.subject for participant in dataset.participants]
-    for name in space.settings.exclusions.participants:
-        if not any(is_named(subject, name) for subject in subjects):
-            cause = f"there is no participant '{name}'"
-            raise InputError(cause, suggest(name, subjects), place="exclusions.participants")
-
-
-def _with_needs(only: Sequence[str]) -> set[str]:
-    known = [step.name for step in STEPS]
-    for name in only:
-        if name.lower() not in known:
-            raise InputError(f"--only: unknown analysis '{name}'", suggest(name, known))
-    wanted = {name.lower() for name in only or known}
-    for step in reversed(STEPS):
-        wanted.update(step.needs if step.name in wanted else ())
-    return wanted
 
 
 def _group_key(step: Step, tasks: Tasks, space: Workspace) -> Key:
@@ -239,7 +188,9 @@ def _log_line(name: str, reasons: Counter[str], stale: str) -> str:
 def _remove_leftovers(steps: list[str], subjects: list[str], space: Workspace) -> None:
     """Of steps that no longer apply and participants who are gone. Others' files are left."""
     current = {space.entry("", subject).path.name for subject in [None, *subjects]}
-    for folder in (space.cache / step.name for step in (SCREENING, *STEPS)):
+    # A step that is gone from the program is known by its group's entry; other commands have none.
+    folders = {path.parent for path in space.cache.glob(f"*/{space.entry('').path.name}")}
+    for folder in folders | {space.cache / step.name for step in (SCREENING, *STEPS)}:
         applies = folder.name in (*steps, SCREENING.name)
         if not applies:
             _delete(space.entry(folder.name).about().get("files", ()), space.out)

@@ -38,10 +38,13 @@ class Test:
         return (above if self.statistic > 0 else below) if self.p < ALPHA else unclear
 
     @property
+    def status(self) -> str:
+        return "planned" if self.planned else "exploratory"
+
+    @property
     def outcome(self) -> str:
         """Its p and whether it was planned, to end any test's numbers."""
-        p = f"p {'= ' * (self.p >= 0.001)}{format_p(self.p)}" if self.p >= 0 else "no test possible"
-        return f"{p}; {'planned' if self.planned else 'exploratory'}"
+        return f"{p_statement(self.p) if self.p >= 0 else 'no test possible'}; {self.status}"
 
     @property
     def numbers(self) -> str:
@@ -52,9 +55,7 @@ class Test:
         return (
             f"{estimate}, 95% interval {format_number(self.low)} to {format_number(self.high)}, "
             f"t({self.n - 1}) = {format_number(self.statistic, 2)}, "
-            f"p {'= ' * (self.p >= 0.001)}{format_p(self.p)}, "
-            f"dz = {format_number(self.effect_size, 2)}; "
-            f"{'planned' if self.planned else 'exploratory'}"
+            f"{p_statement(self.p)}, dz = {format_number(self.effect_size, 2)}; {self.status}"
         )
 
 
@@ -90,7 +91,8 @@ def prevalence_test(name: str, values: Any, settings: Statistics, about: str = "
     p = min(1.0, 2 * float(bdtr(min(k, n - k), n, 0.5)))
     effect = 2 * math.asin(math.sqrt(k / n)) - math.pi / 2
     resampled = bootstrap(above, lambda drawn: drawn.mean(1), settings)
-    return Test(name, k / n, low, high, k, p, n, effect, *resampled, planned, about)
+    note = "(the statistic is their number, the effect size Cohen's h)"
+    return Test(name, k / n, low, high, k, p, n, effect, *resampled, planned, about, note)
 
 
 def correlation_test(name: str, a: Any, b: Any, settings: Statistics, about: str = "") -> Test:
@@ -108,7 +110,7 @@ def correlation_test(name: str, a: Any, b: Any, settings: Statistics, about: str
     low, high = (math.tanh(math.atanh(r) + side * half) for side in (-1, 1))
     resampled = bootstrap(pairs, lambda drawn: pearson(drawn[..., 0], drawn[..., 1]), settings)
     p = float(2 * stdtr(n - 2, -abs(t)))
-    return Test(name, r, low, high, t, p, n, r, *resampled, planned, about)
+    return Test(name, r, low, high, t, p, n, r, *resampled, planned, about, "(effect size r)")
 
 
 def difference_test(name: str, a: Any, b: Any, settings: Statistics, about: str = "") -> Test:
@@ -128,7 +130,8 @@ def difference_test(name: str, a: Any, b: Any, settings: Statistics, about: str 
     means = [random.choice(v, (settings.bootstrap, len(v))).mean(1) for v in (a, b)]
     low, high = np.quantile(means[0] - means[1], [ALPHA / 2, 1 - ALPHA / 2]).tolist()
     numbers = float(gap), float(gap - half), float(gap + half), float(gap / error), float(p)
-    return Test(name, *numbers, int(sizes.sum()), float(d), low, high, planned, about)
+    note = f"(Welch's t with {freedom:.1f} degrees of freedom, effect size Cohen's d)"
+    return Test(name, *numbers, int(sizes.sum()), float(d), low, high, planned, about, note)
 
 
 def pearson(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -215,6 +218,10 @@ def format_number(value: float, places: int | None = None) -> str:
 
 def format_p(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_statement(p: float) -> str:
+    return f"p {'= ' * (p >= 0.001)}{format_p(p)}"
 
 
 def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -7,19 +7,17 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from analysed import EYE, copy_of, page, read
+from studies import edit
 from synthetic_gaze import ANGLES, raster_similarity
 
 from feargen.analysis.participant import Participant
 from feargen.analysis.report import figures
-from feargen.records.study import Study
-
-EYE = "recording-eye1_physioevents.tsv.gz"
 
 
 @pytest.fixture
 def study(cohort, tmp_path):
-    ignored = shutil.ignore_patterns("derivatives", "sourcedata")
-    return Study(shutil.copytree(cohort, tmp_path / "study", ignore=ignored))
+    return copy_of(cohort, tmp_path)
 
 
 @pytest.fixture
@@ -32,16 +30,6 @@ def analyze(feargen, study, monkeypatch):
         return outcome._replace(out=" ".join(outcome.out.split()))
 
     return run
-
-
-def read(study, name):
-    return pd.read_csv(study.derivatives / f"{name}.tsv", sep="\t", dtype={"subject": str})
-
-
-def edit(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
 def test_matrices_are_those_of_the_unshocked_faces(analyze, study):
@@ -103,7 +91,7 @@ def test_broken_participants_and_runs_are_listed_and_the_rest_goes_on(analyze, s
     assert "no fixations" in reasons["03"]
     assert "20 of 120" in reasons["04"]
     assert "ended before this run" in reasons["05"]
-    assert "fell asleep" in (study.derivatives / "report.html").read_text(encoding="utf-8")
+    assert "fell asleep" in page(study)
     assert set(read(study, "weights")["subject"]) == {"03", "04", "05", "07", "08"}
     counted = read(study, "fixation_counts").query("subject == '04' and phase == 'generalization'")
     assert set(counted["run"]) == {1}

@@ -7,20 +7,18 @@ import sys
 
 import pandas as pd
 import pytest
+from analysed import EYE, copy_of, page, read
+from studies import edit
 
 from feargen.analysis.participant import Participant
 from feargen.analysis.report import figures
 from feargen.analysis.verdict import verdict
 from feargen.configs.analysis import Analysis, Exclusions
-from feargen.records.study import Study
-
-EYE = "recording-eye1_physioevents.tsv.gz"
 
 
 @pytest.fixture
 def study(cohort, tmp_path):
-    ignored = shutil.ignore_patterns("derivatives", "sourcedata")
-    return Study(shutil.copytree(cohort, tmp_path / "study", ignore=ignored))
+    return copy_of(cohort, tmp_path)
 
 
 @pytest.fixture
@@ -32,20 +30,6 @@ def analyze(feargen, study, monkeypatch):
         return " ".join((outcome.out + outcome.err).split())
 
     return run
-
-
-def read(study, name):
-    return pd.read_csv(study.derivatives / f"{name}.tsv", sep="\t", dtype={"subject": str})
-
-
-def page(study):
-    return (study.derivatives / "report.html").read_text(encoding="utf-8")
-
-
-def edit(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new, 1), encoding="utf-8")
 
 
 def set_cells(path, rows, column, value):

@@ -78,6 +78,11 @@ def measures(r: np.ndarray, fitted: dict[str, Model]) -> dict[str, np.ndarray]:
     return found
 
 
+def main_effect(design: Design) -> str:
+    """The measure whose change stands for learning."""
+    return "anisotropy" if "gradient" in models(design) else design.continuum
+
+
 def anisotropy(gradient_weights: np.ndarray) -> np.ndarray:
     """Specific less unspecific weight."""
     return gradient_weights[..., 1] - gradient_weights[..., 2]

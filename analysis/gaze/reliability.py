@@ -54,7 +54,7 @@ def half_similarity(products: np.ndarray, design: Design) -> np.ndarray:
 
 def spearman_brown(r: float) -> float:
     """From the agreement of two halves to the reliability of the whole."""
-    return 2 * r / (1 + r) if r > 0 else r
+    return 2 * r / (1 + r)
 
 
 def noise_ceiling(cells: np.ndarray, fitted: dict[str, Model]) -> dict[str, np.ndarray]:

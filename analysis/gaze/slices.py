@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..design import Design
-from .models import Model, anisotropy, change, models
+from .models import Model, anisotropy, change, main_effect, models
+
+LEAST_SHARE_PRESENT = 0.25
+"""Of the participants, for a slice or place to be tested."""
 
 
 def trial_codes(fixations: pd.DataFrame) -> np.ndarray:
@@ -51,11 +54,11 @@ class Contrast(NamedTuple):
 
 def contrasts(design: Design) -> list[Contrast]:
     """The change in anisotropy, or the nearest thing that the design offers."""
-    name = "anisotropy" if "gradient" in models(design) else design.continuum
+    name = main_effect(design)
     words = name if name == "anisotropy" else f"{name} weight"
     if design.compared:
         return [Contrast(f"{name}_change", f"change in {words}", None)]
     return [
-        Contrast(f"{name}_{phase}", words + f" in {phase}" * (len(design.phases) > 1), index)
+        Contrast(f"{name}_{phase}", words + design.during(phase), index)
         for index, phase in enumerate(design.phases)
     ]

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     import jinja2
 
 _MOST_ROWS = 200
+_TESTS_KEY = (
+    "Unless a test says otherwise, its statistic is t and its effect size Cohen's dz. "
+    "In tests.tsv, the column 'about' has the same wording as here."
+)
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "matplotlib")
 _MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
@@ -35,6 +39,8 @@ class Rendered:
     folded: bool = False
     findings: Sequence[str] = ()
     """They head it."""
+    tables: Sequence[str] = ()
+    """The files that hold the numbers behind the findings and figures."""
 
 
 def save_table(out: Path, name: str, table: pd.DataFrame, simulated: bool = False) -> str:
@@ -119,7 +125,7 @@ def tests_section(tests: Sequence[Test], frozen: bool = False) -> Section:
             if test.planned == planned
         ]
         blocks += [Table(caption, pd.DataFrame(rows), "tests.tsv", whole=True)] if rows else []
-    return Section("All tests", blocks)
+    return Section("All tests", [_TESTS_KEY, *blocks])
 
 
 def _interval(low: float, high: float) -> str | None:

@@ -14,7 +14,7 @@ from ..permutation import NICHOLS_2002, corrected_p
 from ..report import drawing
 from ..report.content import Chart, Methods, Section, count, listing
 from ..statistics import ALPHA, Test, bootstrap_means, mean_interval, mean_of_present, t_test
-from ..step import Cohort, Result, Step
+from ..step import Cohort, Result, Step, long_table
 from ..store import Tables
 
 if TYPE_CHECKING:
@@ -32,7 +32,11 @@ def _participant(participant: Participant, design: Design, settings: None) -> Ta
 
 
 def _group(cohort: Cohort, design: Design, settings: None) -> Result:
-    z, result = cohort.array("z"), Result()
+    z = cohort.array("z")
+    axes = {"subject": cohort.subjects, "phase": design.phases}
+    table = long_table(axes | {"a": design.conditions, "b": design.conditions}, z=z)
+    above = np.triu(np.ones(z.shape, bool), 1)
+    result = Result({"cell_z": table.loc[above.ravel()]})
     if design.compared:
         _test_every_cell(change(z, design), cohort, design, result)
     if design.continuum != "none":
@@ -97,8 +101,8 @@ def _named_tests(z: np.ndarray, cohort: Cohort, design: Design) -> list[Test]:
 
 def _sections(result: Result, design: Design, settings: None) -> list[Section]:
     caption = (
-        "t of each cell's change in similarity (Fisher's z); blue pairs drew apart. "
-        "Dots mark corrected p < 0.05. cells.tsv has the numbers."
+        "t of each cell's change in similarity (Fisher's z); red pairs drew apart. "
+        "Dots mark corrected p < 0.05."
     )
     chart = Chart("cells", caption, partial(_draw, result, design), 2.8, 3.6)
     return [Section("Single cells", [chart] * bool(result.shown))] * bool(result.findings)
@@ -109,7 +113,7 @@ def _draw(result: Result, design: Design, figure: "Figure") -> None:
     (a, b), t = np.triu_indices(size, 1), np.full((size, size), np.nan)
     t[a, b] = t[b, a] = result.shown["t"]
     limit = np.nanmax(np.abs(t), initial=3)
-    image = drawing.matrix(axes, t, design.labels, cmap="RdBu_r", vmin=-limit, vmax=limit)
+    image = drawing.matrix(axes, t, design.labels, cmap="RdBu", vmin=-limit, vmax=limit)
     style = {"color": "white", "mec": "black", "mew": 0.5, "ms": min(4, 80 / size)}
     axes.plot([*a[marked], *b[marked]], [*b[marked], *a[marked]], "o", **style)
     figure.colorbar(image, ax=axes, shrink=0.8, label="t")

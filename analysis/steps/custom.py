@@ -67,14 +67,13 @@ def _group(cohort: Cohort, design: Design, settings: Custom) -> Result:
             result.tests += cohort.phase_tests(
                 f"model_{name}_beyond", beyond, words, design
             ).values()
-        for phase in [design.after]:
-            test, where = tests[phase], design.during(phase)
-            words = test.verdict("rose with", "fell with", "did not clearly follow")
-            fit = format_number(mean_of_present(r)[design.phases.index(phase)], 2)
-            result.findings.append(
-                f"Similarity{where} {words} the values of your model {name} "
-                f"(mean r = {fit}; weight {test.numbers})."
-            )
+        test, where = tests[design.after], design.during(design.after)
+        words = test.verdict("rose with", "fell with", "did not clearly follow")
+        fit = format_number(mean_of_present(r)[design.phases.index(design.after)], 2)
+        result.findings.append(
+            f"Similarity{where} {words} the values of your model {name} "
+            f"(mean r = {fit}; weight {test.numbers})."
+        )
     return result
 
 

@@ -20,7 +20,7 @@ from ..statistics import Test
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables, digest
 from . import decoding_report
-from .decoding_report import CHANCE, axis_words, in_phase
+from .decoding_report import CHANCE, axis_words
 
 _TIE = 1e-9
 
@@ -80,7 +80,7 @@ def _within(
 ) -> None:
     words = axis_words(design, settings)
     for (p, phase), (a, axis) in product(enumerate(design.phases), enumerate(words)):
-        about = f"Decoding {words[axis]}{in_phase(phase, design)}, above chance"
+        about = f"Decoding {words[axis]}{design.during(phase)}, above chance"
         result.tests.append(_beats_chance(f"{axis}_{phase}", accuracy[:, p, a], cohort, about))
     for name, (values, about) in _changes(accuracy, design, settings).items():
         result.tests.append(cohort.test(f"decoding_{name}", values[:, 0], about))
@@ -138,7 +138,7 @@ def _across(result: Result, cohort: Cohort, design: Design, settings: Decoding) 
             result.tests.append(replace(test, about=about, note=note))
 
     for (p, phase), (a, axis) in product(enumerate(design.phases), enumerate(words)):
-        about = f"Decoding {words[axis]}{in_phase(phase, design)} across participants"
+        about = f"Decoding {words[axis]}{design.during(phase)} across participants"
         add(
             f"{axis}_{phase}", accuracy[:, p, a] - CHANCE, people[p, a], f"{about}, above chance", 1
         )

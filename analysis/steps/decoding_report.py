@@ -1,6 +1,5 @@
 """Findings, figures and methods of decoding."""
 
-import math
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +11,7 @@ from ..gaze.decoder import MOST_PER_CLASS
 from ..gaze.decoding import TRIALS_FOR_IDENTITY, axes_of
 from ..report import drawing
 from ..report.content import PAGE_WIDTH, Chart, Methods, Section, count, listing
-from ..statistics import Test, format_p
+from ..statistics import Test
 from ..step import Result
 
 if TYPE_CHECKING:
@@ -43,15 +42,11 @@ def axis_words(design: Design, settings: Decoding) -> dict[str, str]:
     }
 
 
-def in_phase(phase: str, design: Design) -> str:
-    return f" in {phase}" * (len(design.phases) > 1)
-
-
 def findings(result: Result, design: Design, settings: Decoding) -> list[str]:
     tests = {test.name: test for test in result.tests if test.n}
     said = []
     if accuracies := _accuracies(result, "decoding", design, settings):
-        said.append(f"Single trials were decoded, where chance is 50%. {accuracies}")
+        said.append(f"A classifier was tried on single trials, where chance is 50%. {accuracies}")
     if (test := tests.get("decoding_interaction")) and test.n > 1:
         words = test.verdict("gained more", "gained less", "did not clearly gain more")
         said.append(
@@ -61,7 +56,7 @@ def findings(result: Result, design: Design, settings: Decoding) -> list[str]:
     if test := tests.get("decoding_identity"):
         said.append(
             f"A single trial tells which of two people is looking with an accuracy of "
-            f"{_percent(test)}, in {count(test.n, 'pair')}."
+            f"{_percent(test, count(test.n, 'pair'))}."
         )
     return said
 
@@ -70,14 +65,14 @@ def _accuracies(result: Result, prefix: str, design: Design, settings: Decoding)
     tests, sentences = {test.name: test for test in result.tests if test.n}, []
     for axis, words in axis_words(design, settings).items():
         found = [(phase, tests.get(f"{prefix}_{axis}_{phase}")) for phase in design.phases]
-        if parts := [_percent(test) + in_phase(phase, design) for phase, test in found if test]:
+        parts = [_percent(t, f"n = {t.n}") + design.during(phase) for phase, t in found if t]
+        if parts:
             sentences.append(f"{words}: {listing(parts)}.")
     return " ".join(sentences)
 
 
-def _percent(test: Test) -> str:
-    p = "" if math.isnan(test.p) else f" (p {'= ' * (test.p >= 0.001)}{format_p(test.p)})"
-    return f"{test.estimate + CHANCE:.1%}{p}"
+def _percent(test: Test, size: str) -> str:
+    return f"{test.estimate + CHANCE:.1%} ({size}, {test.outcome})"
 
 
 def sections(result: Result, design: Design, settings: Decoding) -> list[Section]:
@@ -111,7 +106,7 @@ def sections(result: Result, design: Design, settings: Decoding) -> list[Section
     blocks.append(_pattern_chart("decoding_patterns", caption, panels, design))
     if faces := [name for name in design.pictures if name in patterns]:
         panels = [_Panel(f"{f}, n = {patterns[f][1]}", patterns[f][0], f) for f in faces]
-        where = in_phase(design.compared[1] if design.compared else design.phases[0], design)
+        where = design.during(design.compared[1] if design.compared else design.phases[0])
         caption = f"The patterns of {words[0]}{where}, for those who share a CS+, drawn over it."
         blocks.append(_pattern_chart("decoding_patterns_by_cs", caption, panels, design))
     return [Section("Decoding", blocks)]
@@ -188,7 +183,7 @@ def methods(result: Result, design: Design, settings: Decoding) -> Methods | Non
     if settings.permutations:
         text += (
             f" Chance was estimated from {settings.permutations} shuffles of the labels, "
-            "resampled for the group (Stelzer et al., 2013)."
+            "resampled for the group (Stelzer et al., 2013); tests against it were one-sided."
         )
     cited = (bool(words), bool(settings.permutations))
     return Methods(text, [paper for paper, used in zip(_REFERENCES, cited, strict=True) if used])

@@ -8,7 +8,7 @@ from ..design import Design
 from ..gaze.features import FEATURES, features
 from ..gaze.models import anisotropy, change, models, nearest
 from ..participant import Participant
-from ..permutation import NICHOLS_2002, corrected_tests
+from ..permutation import NICHOLS_2002, corrected_tests, which_changed
 from ..regression import regression_test
 from ..report import drawing
 from ..report.content import Chart, Methods, Section, listing
@@ -83,14 +83,8 @@ def _test_cs_difference(
         cohort.statistics,
         [f"Change in {FEATURES[name]}, {pair}" for name in names],
     )
-    moved = [
-        f"{_NAMES[name]} ({format_number(test.estimate)}, corrected {test.outcome})"
-        for name, test in zip(names, result.tests, strict=True)
-        if test.p < ALPHA
-    ]
-    if any(test.p >= 0 for test in result.tests):
-        which = f"for {listing(moved)}" if moved else "clearly for no feature"
-        result.findings.append(f"The difference {pair} changed {which}.")
+    tests = {_NAMES[name]: test for name, test in zip(names, result.tests, strict=True)}
+    result.findings += which_changed(f"The difference {pair}", "feature", tests, format_number)
 
 
 def _regression(values: np.ndarray, cohort: Cohort, design: Design) -> Test:

@@ -70,6 +70,7 @@ def matrix_chart(name: str, caption: str, values: np.ndarray, design: Design, un
     """The mean of participants × phases × conditions × conditions, and its change."""
     panels = list(zip(design.phases, mean_of_present(values), strict=True))[:_MOST_PHASES_DRAWN]
     caption += f" The first {len(panels)} phases." * (len(panels) < len(design.phases))
+    caption += " In the change, red pairs drew apart." * bool(design.compared)
     difference = mean_of_present(change(values, design)) if design.compared else None
     number = len(panels) + (difference is not None)
     columns = min(number, 3)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..design import Design
-from ..gaze.models import change, measures, models
+from ..gaze.models import change, main_effect, measures, models
 from ..participant import Participant
 from ..report import drawing
 from ..report.content import Chart, Methods, Section
@@ -30,7 +30,7 @@ def _participant(participant: Participant, design: Design, settings: None) -> Ta
     row = {"group": participant.session.info.group, "gaze": np.nan}
     if design.compared and "fpsa" in participant.outputs:
         weights = measures(participant.outputs["fpsa"]["r"], models(design))
-        if (effect := weights.get("anisotropy", weights.get(design.continuum))) is not None:
+        if (effect := weights.get(main_effect(design))) is not None:
             row["gaze"] = change(effect[None], design)[0]
     return {"people": pd.DataFrame([row])}
 
@@ -63,7 +63,9 @@ def _group(cohort: Cohort, design: Design, settings: None) -> Result:
             test = difference_test(
                 f"groups_{kind}_{a}_{b}", first, second, cohort.statistics, about
             )
-            test = replace(test, p=float(np.minimum(1, test.p * len(pairs))))
+            if len(pairs) > 1:
+                note = f"{test.note} (p corrected for {len(pairs)} pairs)".strip()
+                test = replace(test, p=float(np.minimum(1, test.p * len(pairs))), note=note)
             result.tests.append(test)
             verdict = test.verdict("was larger in", "was smaller in", "did not clearly differ in")
             result.findings.append(

@@ -51,9 +51,8 @@ def _participant(participant: Participant, design: Design, settings: None) -> Ta
 def _group(cohort: Cohort, design: Design, settings: None) -> Result:
     counts = cohort.table("counts")
     total, inside = counts[["fixations", "in_window"]].sum()
-    sentence = (
-        f"{inside / total:.1%} of {count(total, 'fixation')} fell inside the analysed window."
-    )
+    counted = count(total, "fixation") + design.during(listing(design.phases))
+    sentence = f"{inside / total:.1%} of {counted} fell inside the analysed window."
     notes = [f"Only {sentence} Is the window right?"] * bool(inside < _USUAL_SHARE_INSIDE * total)
     if kept := [subject for subject, cut_short in cohort.each("cut_short") if cut_short]:
         notes.append(f"A run that was cut short, but long enough, counts for {listing(kept)}.")
@@ -157,16 +156,16 @@ def _draw_differences(
 
 def _methods(design: Design, settings: None) -> Methods:
     (height, width), fwhm = design.smoother.shape, design.smoother.fwhm
-    which = "Fixations"
+    (left, top, right, bottom), which = design.smoother.window, "Fixations"
     if design.pictures:
         which += (
             " that began while a stimulus showed, in trials without shock or oddball, were "
             "converted to pixels of the stimulus at a width of 1000 pixels. They"
         )
     return Methods(
-        f"{which} were counted per pixel in a window of {width} × {height} pixels, without "
-        f"weighting by duration. The counts were smoothed with a Gaussian kernel (FWHM {fwhm:g} "
-        "pixels) and scaled to unit sum."
+        f"{which} were counted per pixel in a window of {width} × {height} pixels "
+        f"(x {left}–{right}, y {top}–{bottom}), without weighting by duration. The counts were "
+        f"smoothed with a Gaussian kernel (FWHM {fwhm:g} pixels) and scaled to unit sum."
     )
 
 

@@ -51,9 +51,11 @@ def _group(cohort: Cohort, design: Design, settings: Exclusions) -> Result:
     where = f" in both {listing(needed)}" * bool(needed)
     lost = int((~runs["usable"]).sum())
     sample = (
-        f"{len(kept)} of {count(everyone, 'participant')} had usable gaze{where}, and the "
-        f"exclusion rules left out {lost or 'none'} of {count(len(runs), 'run')}."
+        f"{len(kept)} of {count(everyone, 'participant')} had usable gaze{where}, and "
+        f"{lost or 'none'} of {count(len(runs), 'run')} {'was' if lost < 2 else 'were'} left out."
     )
+    if unread := everyone - runs["subject"].nunique():
+        sample += f" That does not count {count(unread, 'participant')} without a readable run."
     result.tables["balance"] = balance = _balance(runs, kept, design)
     low, high = balance["remaining"].min(), balance["remaining"].max()
     sample += (
@@ -149,7 +151,7 @@ def _sections(result: Result, design: Design, settings: Exclusions) -> list[Sect
         balance = result.tables["balance"].set_index("cs_plus").T.rename_axis("CS+").reset_index()
         caption = "For how many participants each stimulus was CS+."
         blocks = [*[chart] * bool(_drawn(runs)), Table(caption, balance, "balance.tsv")]
-    caption = "Each participant, with the worst of their runs by each measure."
+    caption = "Each participant's totals over all phases, and their worst run by each measure."
     blocks.append(Table(caption, result.shown["people"], "quality.tsv"))
     return [Section("Data quality", blocks, folded="balance" not in result.tables)]
 

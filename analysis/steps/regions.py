@@ -8,10 +8,10 @@ from ..design import Design
 from ..gaze.models import change
 from ..gaze.similarity import phase_means
 from ..participant import Participant
-from ..permutation import NICHOLS_2002, corrected_tests
+from ..permutation import NICHOLS_2002, corrected_tests, which_changed
 from ..report import drawing
 from ..report.content import PAGE_WIDTH, Chart, Methods, Section, listing
-from ..statistics import ALPHA, format_number, mean_of_present
+from ..statistics import format_number, mean_of_present
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables
 
@@ -42,16 +42,12 @@ def _group(cohort: Cohort, design: Design, settings: None) -> Result:
             cohort.statistics,
             [f"Change in the share of {name}" for name in names],
         )
-        moved = [
-            f"{name} ({format_number(100 * test.estimate, 1)} points, corrected {test.outcome})"
-            for name, test in zip(names, result.tests, strict=True)
-            if test.p < ALPHA
-        ]
-        if any(test.p >= 0 for test in result.tests):
-            result.findings.append(
-                f"From {' to '.join(design.compared)}, the share changed "
-                f"{f'for {listing(moved)}' if moved else 'clearly for no region'}."
-            )
+        result.findings += which_changed(
+            f"From {' to '.join(design.compared)}, the share",
+            "region",
+            dict(zip(names, result.tests, strict=True)),
+            lambda share: f"{format_number(100 * share, 1)} points",
+        )
     return result
 
 

@@ -44,7 +44,7 @@ def _group(cohort: Cohort, design: Design, settings: Fpsa) -> Result:
         result.tests = _distance_tests(distances, cohort, design)
     # With fewer conditions, a matrix has too few free cells to correlate.
     if size > 3 and np.isfinite(halves := cohort.array("halves")).any():
-        result.tests += _split_half_tests(halves, cohort, design)
+        _test_split_halves(halves, cohort, design, result)
     if size > 3 and len(cohort.subjects) > 2:
         result.tables["ceiling"] = _ceiling(cohort.array("r")[..., a, b], design, settings)
     result.findings = reliability_report.findings(result, design)
@@ -65,19 +65,23 @@ def _distance_tests(distances: np.ndarray, cohort: Cohort, design: Design) -> li
     return tests
 
 
-def _split_half_tests(halves: np.ndarray, cohort: Cohort, design: Design) -> list[Test]:
+def _test_split_halves(halves: np.ndarray, cohort: Cohort, design: Design, result: Result) -> None:
     """`halves` is participants × phases × 2 × conditions × conditions."""
     a, b = np.triu_indices(len(design.conditions), 1)
-    agreement = pearson(halves[:, :, 0, a, b], halves[:, :, 1, a, b])
-    tests = [
+    columns = {"r": pearson(halves[:, :, 0, a, b], halves[:, :, 1, a, b])}
+    result.tests += [
         cohort.test(f"split_half_{phase}", own, f"Split-half r of the matrix{design.during(phase)}")
-        for phase, own in zip(design.phases, agreement.T, strict=True)
+        for phase, own in zip(design.phases, columns["r"].T, strict=True)
     ]
     if design.compared and (gradient := models(design).get("gradient")):
-        odd, even = change(anisotropy(gradient.fit(halves)), design).T
+        values = anisotropy(gradient.fit(halves))
+        columns |= {"anisotropy_odd": values[..., 0], "anisotropy_even": values[..., 1]}
+        odd, even = change(values, design).T
         about = "Split-half r of the anisotropy change, across participants"
-        tests.append(correlation_test("split_half_anisotropy", odd, even, cohort.statistics, about))
-    return tests
+        test = correlation_test("split_half_anisotropy", odd, even, cohort.statistics, about)
+        result.tests.append(test)
+    axes = {"subject": cohort.subjects, "phase": design.phases}
+    result.tables["split_halves"] = long_table(axes, **columns)
 
 
 def _ceiling(cells: np.ndarray, design: Design, settings: Fpsa) -> pd.DataFrame:

@@ -37,14 +37,15 @@ def findings(result: Result, design: Design) -> list[str]:
         said.append(f"In the distances, anisotropy {words} ({test.numbers}).")
     if test := tests.get("split_half_anisotropy"):
         said.append(
-            f"As a measure of individuals, the anisotropy change has a reliability of "
+            "As a measure of individuals, the reliability of the anisotropy change is "
             f"{_whole(test.estimate)}. That limits how well it can correlate with anything else."
         )
     return said
 
 
 def _whole(r: float) -> str:
-    return f"{format_number(spearman_brown(r), 2)} (split-half r = {format_number(r, 2)})"
+    whole = format_number(spearman_brown(r), 2) if r > 0 else "not above zero"
+    return f"{whole} (split-half r = {format_number(r, 2)})"
 
 
 def sections(result: Result, design: Design, settings: Fpsa) -> list[Section]:
@@ -88,5 +89,8 @@ def methods(result: Result, design: Design) -> Methods | None:
         )
     if "ceiling" in result.tables:
         references.append(_NILI_2014)
-        said.append("The noise ceiling follows Nili et al. (2014), with Pearson's r.")
+        said.append(
+            "The noise ceiling follows Nili et al. (2014), with Pearson's r; each participant's "
+            "cells were z-scored before averaging."
+        )
     return Methods(" ".join(said), references) if said else None

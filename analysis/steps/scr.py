@@ -114,11 +114,18 @@ def _courses(counted: pd.DataFrame, locked: np.ndarray, design: Design) -> pd.Da
         "blank": counted["trial_type"] == "blank",
     }
     rows = [
-        (phase, kind, mean_of_present(locked[chosen & (counted["phase"] == phase)]))
+        (phase, kind, mean_of_present(locked[own]))
         for phase in counted["phase"].unique()
         for kind, chosen in kinds.items()
+        if (own := chosen & (counted["phase"] == phase)).any()
     ]
     return pd.DataFrame(rows, columns=["phase", "kind", "driver"])
+
+
+def _by_time(courses: pd.DataFrame) -> pd.DataFrame:
+    table = courses.explode("driver").astype({"driver": float})
+    table.insert(3, "time", np.tile(scr_report.LAGS_S.round(1), len(courses)))
+    return table
 
 
 def _group(cohort: Cohort, design: Design, settings: Scr) -> Result:
@@ -128,7 +135,9 @@ def _group(cohort: Cohort, design: Design, settings: Scr) -> Result:
     for table in (tables["scr_participants"], tables["scr_trials"]):
         table.insert(1, "included", table["subject"].isin(included))
     shown = {name: dict(cohort.each(name)) for name in ("outline", "shocks")}
-    result = Result(tables, shown=shown | {"courses": cohort.table("courses")})
+    if len(courses := cohort.table("courses")):
+        tables["scr_time_course"] = _by_time(courses)
+    result = Result(tables, shown=shown | {"courses": courses})
     result.findings, result.notes = scr_report.findings(result, settings)
     return result
 

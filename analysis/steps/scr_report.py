@@ -44,7 +44,7 @@ def findings(result: Result, settings: Scr) -> tuple[list[str], list[str]]:
         usable, lost = kept[["trials", "trials_without_data"]].sum()
         said = (
             f"Skin conductance was scored for {count(len(kept), 'participant')}, in "
-            f"{usable / (usable + lost):.1%} of their unshocked trials."
+            f"{usable:,} of their {usable + lost:,} unshocked trials."
         )
     silent = "left out" if settings.exclude_non_responders else "kept"
     masked = people["masked_share"] > _MUCH_MASKED
@@ -124,7 +124,8 @@ def _draw_courses(courses: pd.DataFrame, settings: Scr, figure: "Figure") -> Non
         axes.axvspan(*settings.window, color=WINDOW_COLOUR, linewidth=0)
         for kind, colour in _KIND_COLOURS.items():
             rows = courses.loc[(courses["phase"] == phase) & (courses["kind"] == kind), "driver"]
-            drawing.line_and_band(axes, LAGS_S, rows.tolist(), colour, kind)
+            if len(rows):
+                drawing.line_and_band(axes, LAGS_S, rows.tolist(), colour, kind)
         axes.set(title=drawing.shorten(phase, 30), xlabel="time after onset (s)")
     panels[0].set_ylabel("phasic driver (µS)")
     panels[0].legend(loc="upper left")

@@ -11,7 +11,7 @@ from ...configs.where_when import Searchlight
 from ..design import Design
 from ..gaze.searchlight import centres, searchlight, spacing
 from ..gaze.similarity import run_cells
-from ..gaze.slices import contrasts, fixation_ranks, slice_model
+from ..gaze.slices import LEAST_SHARE_PRESENT, contrasts, fixation_ranks, slice_model
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_p, corrected_tests
 from ..report import drawing
@@ -23,7 +23,6 @@ from ..store import Tables
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_LEAST_SHARE_PRESENT = 0.25
 _MOST_CONDITIONS, _MOST_PIXELS = 40, 50_000_000
 _MOST_DRAWN = 6
 
@@ -97,7 +96,7 @@ def _group(cohort: Cohort, design: Design, settings: Searchlight) -> Result:
     for index, (_, own) in enumerate(cohort.each("values")):
         values[index] = own.ravel()
     n = np.isfinite(values).sum(0)
-    values[:, n < _LEAST_SHARE_PRESENT * len(values)] = np.nan
+    values[:, n < LEAST_SHARE_PRESENT * len(values)] = np.nan
     parts = np.array_split(values, -(-values.size // 500_000), axis=1)
     table = long_table(
         {"measure": [contrast.name for contrast in found], "y": rows, "x": columns},
@@ -206,7 +205,7 @@ def _methods(ranked: bool, design: Design, settings: Searchlight) -> Methods:
         f"{count(spacing(design.smoother, settings), 'pixel')}, from {which}. "
         f"The {listing([contrast.words for contrast in contrasts(design)])}"
         " was tested at each place with data from at least a quarter of the participants, "
-        "corrected by the maximum statistic over sign flips (Nichols & Holmes, 2002)."
+        "corrected by the maximum statistic over sign flips (Nichols and Holmes, 2002)."
     )
     if design.regions:
         text += (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..design import Design
-from ..gaze.models import change, measures, models
+from ..gaze.models import change, main_effect, measures, models
 from ..mixture import Mixture, fit_mixture
 from ..participant import Participant
 from ..report import drawing
@@ -23,18 +23,15 @@ _MOST_COMPONENTS = 3
 _PARTICIPANTS_PER_COMPONENT = 10
 
 
-def _effect(design: Design) -> str:
-    return "anisotropy" if "gradient" in models(design) else design.continuum
-
-
 def _participant(participant: Participant, design: Design, settings: None) -> Tables:
     if "fpsa" not in participant.outputs:
         return {}
-    return {"effect": measures(participant.outputs["fpsa"]["r"], models(design))[_effect(design)]}
+    weights = measures(participant.outputs["fpsa"]["r"], models(design))
+    return {"effect": weights[main_effect(design)]}
 
 
 def _group(cohort: Cohort, design: Design, settings: None) -> Result:
-    name, values = _effect(design), change(cohort.array("effect"), design)
+    name, values = main_effect(design), change(cohort.array("effect"), design)
     values = values[np.isfinite(values)]
     about = f"Share of participants whose {name} rose, against one half"
     test = prevalence_test(f"{name}_prevalence", values, cohort.statistics, about)
@@ -74,7 +71,7 @@ def _sections(result: Result, design: Design, settings: None) -> list[Section]:
     if not result.shown:
         return []
     caption = "The participants' changes, and the best Gaussian mixture."
-    draw = partial(_draw, result.shown["values"], result.shown["best"], _effect(design))
+    draw = partial(_draw, result.shown["values"], result.shown["best"], main_effect(design))
     blocks: list[Chart | Table] = [Chart("subgroups", caption, draw, 2.1, 3.6)]
     if (table := result.tables.get("mixture")) is not None:
         shown = table.drop(columns="log_likelihood").round({"bic": 1, "delta_bic": 1})
@@ -97,10 +94,10 @@ def _draw(values: np.ndarray, best: Mixture, effect: str, figure: "Figure") -> N
 
 def _methods(design: Design, settings: None) -> Methods:
     return Methods(
-        f"The share of participants whose {_effect(design)} effect rose was compared with one half "
-        f"by an exact binomial test. Mixtures of up to {_MOST_COMPONENTS} Gaussians with a common "
-        f"SD, at most one per {_PARTICIPANTS_PER_COMPONENT} participants, were fitted to these "
-        "changes and compared by BIC."
+        f"The share of participants whose {main_effect(design)} effect rose was compared with one "
+        f"half by an exact binomial test. Mixtures of up to {_MOST_COMPONENTS} Gaussians with a "
+        f"common SD, at most one per {_PARTICIPANTS_PER_COMPONENT} participants, were fitted to "
+        "these changes and compared by BIC."
     )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ...configs.where_when import TimeCourse
 from ..design import Design
 from ..gaze.similarity import phase_similarity, run_cells, run_products
-from ..gaze.slices import contrasts, fixation_ranks, slice_model
+from ..gaze.slices import LEAST_SHARE_PRESENT, contrasts, fixation_ranks, slice_model
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_tests
 from ..report import drawing
@@ -21,8 +21,6 @@ from ..store import Tables
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_LEAST_SHARE_PRESENT = 0.25
 
 
 class _Kind(NamedTuple):
@@ -85,7 +83,7 @@ def _group(cohort: Cohort, design: Design, settings: TimeCourse) -> Result:
     for kind, (noun, _, needs, _) in _KINDS.items():
         weights = cohort.array(kind)
         values = np.stack([contrast.of(weights, design) for contrast in found], 1)
-        kept = np.isfinite(values).any(1).mean(0) >= _LEAST_SHARE_PRESENT
+        kept = np.isfinite(values).any(1).mean(0) >= LEAST_SHARE_PRESENT
         if not kept.any():
             result.notes.append(
                 f"There is no analysis by {noun}. It needs {needs}, and runs in which every "
@@ -95,7 +93,10 @@ def _group(cohort: Cohort, design: Design, settings: TimeCourse) -> Result:
         spans = _spans(kind, settings)[kept]
         values, weights = values[..., kept], weights[:, :, kept]
         if lacking := np.array(cohort.subjects)[np.isnan(values).all((1, 2))].tolist():
-            result.notes.append(f"No {noun} has enough fixations for {listing(lacking)}.")
+            result.notes.append(
+                f"The analysis by {noun} leaves out {listing(lacking)}: it needs a run in each "
+                f"phase in which every condition has a fixation in the {noun}."
+            )
         slices = [(c, first, last) for c in found for first, last in spans]
         names = [f"{c.name}_{kind}_{first:g}" for c, first, _ in slices]
         abouts = [f"{c.words.capitalize()}, {_label(kind, *span)}" for c, *span in slices]
@@ -195,7 +196,7 @@ def _methods(kinds: list[str], design: Design, settings: TimeCourse) -> Methods:
         f"{', and to those '.join(which[kind] for kind in kinds)}. "
         f"The {listing([contrast.words for contrast in contrasts(design)])} was tested in each, "
         f"corrected {listing([f'among {kind}s' for kind in kinds])} by the maximum statistic over "
-        "sign flips (Nichols & Holmes, 2002).",
+        "sign flips (Nichols and Holmes, 2002).",
         [NICHOLS_2002],
     )
 

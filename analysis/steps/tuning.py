@@ -10,6 +10,7 @@ from ...configs.tuning import Tuning
 from ..design import Design
 from ..gaze.models import change
 from ..participant import Participant
+from ..report.content import listing
 from ..statistics import correlation_test
 from ..step import Cohort, Result, Step
 from ..store import Tables
@@ -41,7 +42,7 @@ def _group(cohort: Cohort, design: Design, settings: Tuning) -> Result:
         if before and after:
             add_change(after, before, statistics)
         for gradient in phases.values() if kind in ("ratings", "scr") else ():
-            add_index_test(gradient, "difference", f"CS+ less {axis.far_name}", statistics)
+            add_index_test(gradient, "difference", f"CS+ less {design.far_name}", statistics)
         measures += [Measure(kind, name, phases)] * bool(phases)
     if not measures:
         return Result(findings=["There are no ratings or other responses to fit curves to."])
@@ -52,8 +53,17 @@ def _group(cohort: Cohort, design: Design, settings: Tuning) -> Result:
     result.shown = {"measures": measures, "pairs": {}, "ratio": _scr_ratios(cohort, design)}
     _join(result, cohort, design, settings)
     result.findings, result.notes = tuning_report.findings(result, design, settings)
+    result.notes += _unrated(cohort)
     result.methods = tuning_report.methods(result, axis, settings, statistics)
     return result
+
+
+def _unrated(cohort: Cohort) -> list[str]:
+    """A session without a ratings file reads as one in which nothing was to be rated."""
+    absent = [subject for subject, ratings in cohort.each("ratings") if ratings.empty]
+    return [f"There are no ratings of {listing(absent)}."] * (
+        0 < len(absent) < len(cohort.subjects)
+    )
 
 
 def _from_step(cohort: Cohort, step: str, name: str) -> pd.DataFrame | None:

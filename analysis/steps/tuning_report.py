@@ -56,16 +56,19 @@ def findings(result: Result, design: Design, settings: Tuning) -> tuple[list[str
         if not (measure := main_measure(result, kind)) or not (fitted := measure.fitted):
             continue
         after = _last_phase(measure, design)
-        words = describe.tuning_words(fitted[after])
+        words = _tuning_words(fitted[after])
         said.append(
             f"In {after}, {name} showed {words}.{_under_other_methods(result, kind, after)}"
         )
-        if earlier := [
-            f"in {p}, {describe.tuning_words(g)}" for p, g in fitted.items() if p != after
-        ]:
+        if earlier := [f"in {p}, {_tuning_words(g)}" for p, g in fitted.items() if p != after]:
             others.append(f"{name.capitalize()} showed, {'; '.join(earlier)}.")
     said += _manipulation_check(result, design, notes)
     return [*said, *others, *_learners(result, settings), *_links(result), *_gaze(result)], notes
+
+
+def _tuning_words(gradient: Gradient) -> str:
+    status = describe.deciding_test(gradient).status
+    return describe.tuning_words(gradient).replace(")", f"; {status})", 1)
 
 
 def _last_phase(measure: Measure, design: Design) -> str:
@@ -89,7 +92,7 @@ def _under_other_methods(result: Result, kind: str, phase: str) -> str:
 
 def _manipulation_check(result: Result, design: Design, notes: list[str]) -> list[str]:
     """In the last phase that shows only CS+ and CS−, or else after learning."""
-    parts, other = [], ""
+    parts, other = [], design.far_name
     for kind, name in KINDS.items():
         measure = main_measure(result, kind)
         tested = (
@@ -103,7 +106,7 @@ def _manipulation_check(result: Result, design: Design, notes: list[str]) -> lis
         phase = known[0] if known else ([p for p in tested if p not in design.phases] or tested)[-1]
         if design.compared and phase == design.compared[0]:
             continue
-        test, other = measure.phases[phase].tests["difference"], measure.phases[phase].axis.far_name
+        test = measure.phases[phase].tests["difference"]
         words = test.verdict("higher", "lower", "not clearly different")
         ratio = result.shown["ratio"].get(phase) if kind == "scr" else None
         times = f"{ratio:.1f} times as large; in z-scores " if ratio else ""
@@ -125,7 +128,10 @@ def _learners(result: Result, settings: Tuning) -> list[str]:
     )
     for test in result.tests:
         if test.name == "anisotropy_change_learners" and test.p >= 0:
-            said += f" Among learners, the change in anisotropy was {test.numbers}."
+            said += (
+                f" Among the {test.n} learners with gaze in both phases, the change in anisotropy "
+                f"was {test.numbers}."
+            )
     return [said]
 
 
@@ -171,6 +177,7 @@ def sections(result: Result, design: Design, settings: Tuning) -> list[Section]:
         blocks.append(Chart("tuning", describe.MEANS_CAPTION, partial(_draw, shown, design), *size))
     if gradients := [gradient for m in fear + gaze for gradient in m.fitted.values()]:
         more = " Among regions and among features, p is corrected within phase." * bool(gaze)
+        more += " In the file, this width is strength_width, and the uncorrected p is strength_p."
         blocks.append(describe.group_table(gradients, more=more))
     if pairs := result.shown.get("pairs"):
         caption = "Each participant's anisotropy and tuning strength after learning."
@@ -207,7 +214,7 @@ def _draw_pairs(pairs: dict, figure: "Figure") -> None:
 
 
 def methods(result: Result, axis: Axis, settings: Tuning, statistics: Statistics) -> Methods:
-    more = []
+    more = ["Width is the Gaussian's σ."]
     if _of_kind(result, "regions", "features"):
         more.append(
             "Tests of regions, and of features, were corrected within phase by Holm's method."
