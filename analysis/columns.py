@@ -1,5 +1,6 @@
-"""What the readers of people's own responses, ratings and choices do with a column."""
+"""What the readers of people's own tables do with a column."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,16 @@ def yes_or_no(cells: Any) -> pd.Series:
     """1 or 0; missing where a cell is empty or says anything else."""
     meanings = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
     return as_labels(cells).str.lower().map(meanings).astype(float)
+
+
+def clear_of(table: pd.DataFrame, reserved: Collection[str]) -> pd.DataFrame:
+    """Puts own_ before the names that feargen's results use, as often as it takes."""
+    for name in [name for name in reserved if name in table]:
+        free = f"own_{name}"
+        while free in table:
+            free = f"own_{free}"
+        table = table.rename(columns={name: free})
+    return table
 
 
 def refuse_rows(table: pd.DataFrame, wrong: Any, cause: str, remedy: str) -> None:

@@ -87,6 +87,14 @@ def test_bad_input_gets_a_message(feargen, tmp_path, events, options, message):
     assert not (tmp_path / "fit.json").exists()
 
 
+def test_earlier_results_can_be_the_events(feargen, tmp_path):
+    file = save(tmp_path / "a.csv", synthetic(60, 10.0).eda, 10)
+    (tmp_path / "e.csv").write_text("time,own_response,response\n20,left,9\n")
+    feargen("scr", file, "--events", tmp_path / "e.csv", "--tau", 1, 3, "--out", tmp_path)
+    responses = read(tmp_path / "responses.tsv")
+    assert responses[["own_response", "own_own_response"]].to_numpy().tolist() == [["left", 9]]
+
+
 def test_an_input_is_never_overwritten(feargen, tmp_path):
     file = save(tmp_path / "decomposition.tsv", synthetic(60, 10.0).eda, 10)
     assert "overwritten" in feargen("scr", file, "--out", tmp_path, code=2).err

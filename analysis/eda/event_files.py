@@ -7,6 +7,7 @@ import pandas as pd
 from ...configs.errors import InputError
 from ...records.signals import Signal
 from ...records.tables import find_column, numbers, optional_column, read_table
+from ..columns import clear_of
 
 _TIMES = ("onset", "time", "onset_time", "event_time")
 _SCALES = {"": 1.0, "_s": 1.0, "_sec": 1.0, "_seconds": 1.0, "_ms": 1e-3, "_msec": 1e-3}
@@ -37,5 +38,5 @@ def event_times(table: pd.DataFrame, signal: Signal) -> pd.DataFrame:
             "Use the signal's clock. Name the column 'time (ms)' or 'sample' if it holds those.",
             path,
         )
-    others = table.drop(columns=column).reset_index(drop=True).rename(columns={"time": "own_time"})
+    others = clear_of(table.drop(columns=column).reset_index(drop=True), ["time"])
     return pd.DataFrame({"time": times}).join(others)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...configs.scr import Scr
 from ...records.signals import MICROSIEMENS, Signal
+from ..columns import clear_of
 from . import scoring
 from .recording import Recording
 from .search import SHORTEST_USUAL_RISE_S
@@ -28,8 +29,7 @@ def decomposition(
 def response_table(recording: Recording, events: pd.DataFrame, settings: Scr) -> pd.DataFrame:
     scores = scoring.score(recording, events["time"].to_numpy(float), settings)
     scores.insert(0, "response", scores[scoring.MAIN_MEASURE[settings.method]])
-    own = {column: f"own_{column}" for column in (*scores, "file")}
-    return events.rename(columns=own).join(scores)
+    return clear_of(events, [*scores.columns, "file"]).join(scores)
 
 
 def signal_notes(signal: Signal, recording: Recording, settings: Scr) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 from ...configs.analysis import Statistics
 from ...configs.errors import InputError, suggest
 from ...configs.tuning import Tuning
+from ..columns import clear_of
 from ..report.content import count, listing
 from ..statistics import ALPHA, Test, tests_table
 from . import describe
@@ -62,7 +63,7 @@ def _split(
     trials: pd.DataFrame, groups: pd.DataFrame, request: Request, notes: list[str]
 ) -> list[tuple[dict[str, str], pd.DataFrame]]:
     """The labels and trials of each gradient. A shock would be measured with the response."""
-    names = [f"own_{name}" if name in _RESERVED else str(name) for name in groups]
+    names = list(map(str, clear_of(groups, _RESERVED)))
     keys = [groups[name] for name in groups] or [np.zeros(len(trials))]
     parts = trials.groupby(keys, sort=False)
     if parts.ngroups > _MOST_GRADIENTS:
