@@ -11,7 +11,7 @@ from ...configs.analysis import Statistics
 from ...configs.tuning import Tuning
 from ..report import drawing
 from ..report.content import Methods, Table
-from ..statistics import ALPHA, Test, format_number, format_p, mean_interval
+from ..statistics import ALPHA, Test, format_number, format_p, mean_interval, p_statement
 from .curves import Axis, predict
 from .gradient import Gradient, levelled
 
@@ -42,11 +42,7 @@ class Scale:
 
 
 def p_words(p: float) -> str:
-    return (
-        "too few participants for a test"
-        if np.isnan(p)
-        else f"p {'= ' * (p >= 0.001)}{format_p(p)}"
-    )
+    return "too few participants for a test" if np.isnan(p) else p_statement(p)
 
 
 def deciding_test(gradient: Gradient) -> Test:
