@@ -44,5 +44,5 @@ def run_step(
                 found += [exclusion._replace(scope=step.name) for exclusion in own]
                 entries |= {participant.subject: _Held(tables)} if tables else {}
             rows += [{"subject": participant.subject, **e._asdict()} for e in found]
-        cohort = Cohort(entries, space.settings.statistics, exclusions=exclusion_table(rows))
+        cohort = Cohort(entries, space.settings.statistics)
         return step.group(cohort, design, settings) if entries else None, exclusion_table(rows)

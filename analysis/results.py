@@ -14,7 +14,7 @@ from ..records.files import replacing
 from .exclusions import SCREENING, check_named
 from .parallel import Progress, map_in_parallel, no_progress
 from .pipeline import Tasks, Workspace, describe_failure, run_participants
-from .publish import Dataset, Outcome, exclusion_table, publish
+from .publish import Dataset, Outcome, publish
 from .report.content import Chart, Section, count, listing
 from .report.page import Rendered, render, save_table
 from .selection import applicable, why_absent, with_needs
@@ -84,8 +84,7 @@ def _why_rewrite(part: dict[str, Any], out: Path) -> str:
 def _cohort(name: str, tasks: Tasks, space: Workspace) -> Cohort:
     own = {subject: steps[name] for subject, steps in tasks.items() if name in steps}
     entries = {s: space.entry(name, s) for s, task in own.items() if task.about.get("analysed")}
-    rows = [{"subject": s, **e._asdict()} for s, task in own.items() for e in task.exclusions]
-    return Cohort(entries, space.settings.statistics, exclusions=exclusion_table(rows))
+    return Cohort(entries, space.settings.statistics)
 
 
 def _run_group(

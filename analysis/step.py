@@ -27,8 +27,6 @@ class Cohort:
     """The cohorts of the steps in `Step.needs`; empty ones where those did not apply."""
     group: Entry | None = None
     """In a needed cohort: `group.read()` gives the `tables` of that step's result."""
-    exclusions: pd.DataFrame | None = None
-    """subject, phase, run, scope, reason: what the rules and this step left out."""
 
     @property
     def subjects(self) -> list[str]:

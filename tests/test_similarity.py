@@ -12,12 +12,19 @@ from feargen.analysis.design import Design, circle, goes_round_a_circle
 from feargen.analysis.gaze import similarity
 from feargen.analysis.gaze.density import Smoother
 from feargen.analysis.gaze.models import (
-    anisotropy_test,
+    anisotropy,
+    change,
     cohort_weights,
     gradient_weights,
     measures,
     models,
 )
+from feargen.analysis.statistics import group_test
+from feargen.configs.analysis import Statistics
+
+
+def anisotropy_test(weights, design):
+    return group_test("", change(anisotropy(weights), design), Statistics())
 
 
 @given(

@@ -1,4 +1,4 @@
-"""Models of a similarity matrix, and the anisotropy test."""
+"""Models of a similarity matrix, and the anisotropy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...configs.analysis import Fpsa, Statistics
+from ...configs.analysis import Fpsa
 from ..design import Continuum, Design, fold
-from ..statistics import Test, group_test
 from .similarity import phase_similarity, run_cells, run_products
 
 # The null model is called constant, since pandas reads "null" as a missing value.
@@ -139,14 +138,6 @@ def nearest(design: Design, angle: float) -> int:
     if design.continuum == "line":
         return int(np.abs(np.abs(degrees) * 180 / np.abs(degrees).max() - angle).argmin())
     return int(np.abs(fold(degrees - angle)).argmin())
-
-
-def anisotropy_test(weights: Any, design: Design, settings: Statistics | None = None) -> Test:
-    """The main test, on participants × phases × gradient weights."""
-    changes = change(anisotropy(np.asarray(weights)), design)
-    return group_test(
-        "anisotropy_change", changes, settings or Statistics(), "Change in anisotropy"
-    )
 
 
 @lru_cache(maxsize=8)

@@ -48,6 +48,9 @@ def sections(result: Result, design: Design, settings: Fpsa) -> list[Section]:
             "Classical multidimensional scaling of the group's mean 1 − r. Stimuli lie close "
             "together if they were scanned alike."
         )
+        caption += " Both phases are scaled together, with the r between them." * bool(
+            design.compared
+        )
         chart = Chart("mds", caption, partial(_draw_mds, result.shown["joint"], design), 3.4, 3.6)
         found.append(Section("The layout of viewing patterns (MDS)", [chart]))
     return found

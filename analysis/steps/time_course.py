@@ -95,7 +95,7 @@ def _group(cohort: Cohort, design: Design, settings: TimeCourse) -> Result:
         if lacking := np.array(cohort.subjects)[np.isnan(values).all((1, 2))].tolist():
             result.notes.append(
                 f"The analysis by {noun} leaves out {listing(lacking)}: it needs a run in each "
-                f"phase in which every condition has a fixation in the {noun}."
+                f"phase in which every condition has such a fixation."
             )
         slices = [(c, first, last) for c in found for first, last in spans]
         names = [f"{c.name}_{kind}_{first:g}" for c, first, _ in slices]
