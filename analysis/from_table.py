@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..configs.analysis import Analysis
 from ..configs.errors import InputError, suggest
+from ..records.columns import yes_or_no
 from ..records.fixations import Fixations
 from ..stimuli.sets import Box
 from .design import Continuum, Design, fold, goes_round_a_circle
@@ -57,7 +58,7 @@ def from_table(
         raise InputError(cause, "Choose a condition with fewer values, or fewer participants.")
     smoother = _smoother(table, window, read.screen, settings, notes)
     marks = read.table.get("simulated")
-    simulated = marks is not None and bool(marks.str.lower().isin(["true", "1"]).any())
+    simulated = marks is not None and bool(yes_or_no(marks).any())
     design = Design(conditions, continuum, phases, compared, smoother=smoother, simulated=simulated)
     matrices = read_matrices(settings.custom.models, Path(), design, cs_plus or 0)
     design = replace(design, regions=_regions(regions, smoother), matrices=matrices)

@@ -1,5 +1,6 @@
 """What the functions share: results that show themselves, and messages that name arguments."""
 
+import gc
 import re
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -50,10 +51,14 @@ def public(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        usual = gc.get_threshold()
+        gc.set_threshold(50_000)  # Collecting during the first call's imports takes a fifth of it.
         try:
             return function(*args, **kwargs)
         except InputError as error:
             cause, remedy, place = all_reworded([error.cause, error.remedy, error.place])
             raise InputError(cause, remedy, error.file, place) from None
+        finally:
+            gc.set_threshold(*usual)
 
     return call

@@ -176,6 +176,7 @@ def _start_of(index: Any, rate: float) -> float:
 def _events(given: Any, signal: Signal) -> pd.DataFrame:
     """The onsets are read as a file's; the other columns stay as they are."""
     from ..analysis.eda.event_files import event_times
+    from ..records.columns import clear_of
     from .inputs import floats, frame, text_table
 
     if not (hasattr(given, "columns") or isinstance(given, dict)):
@@ -190,5 +191,5 @@ def _events(given: Any, signal: Signal) -> pd.DataFrame:
     table = frame(given, "events")
     text = text_table(table, "events")
     read = event_times(text.reindex(table.index), signal)
-    own = table.set_axis(text.columns, axis=1).rename(columns={"time": "own_time"})
+    own = table.set_axis(text.columns, axis=1).pipe(clear_of, ["time"])
     return read.assign(**{name: own[name] for name in read.columns[1:]})

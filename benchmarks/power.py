@@ -73,9 +73,7 @@ def runner(study):
 
 
 def fresh(_):
-    for target, size, cohorts in zip(
-        TARGETS, (20, 8, 8, 20), (1000, 500, 500, 2000), strict=True
-    ):
+    for target, size, cohorts in zip(TARGETS, (20, 8, 8, 20), (1000, 500, 500, 2000), strict=True):
         people = pool(target, 0.0, size * cohorts)
         members = people.reshape(cohorts, size, *people.shape[1:]).swapaxes(0, 1)
         share = np.mean(target.p(members, 1000, 0) < 0.05)

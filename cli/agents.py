@@ -1,5 +1,3 @@
-"""feargen agents"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +14,7 @@ def command(
     agents: Annotated[
         int, typer.Option(min=1, max=10_000, metavar="N", help="Agents in each condition.")
     ] = 100,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides every trial.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="Decides every trial.")] = 0,
     only: Annotated[
         str | None,
         typer.Option(
@@ -42,7 +40,7 @@ def command(
     ] = None,
     fixed: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Changes a parameter; repeatable."),
+        typer.Option("--set", metavar="NAME=VALUE", help="Changes a parameter. Repeatable."),
     ] = None,
     human_length: Annotated[
         bool, typer.Option("--human-length", help="Give agents only as many trials as people get.")
@@ -53,7 +51,10 @@ def command(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Let learning agents play the choice tasks: the published sweeps, or your own with --task."""
+    """Let learning agents play the choice tasks.
+
+    They play the published sweeps, or your own with --task.
+    """
     if task and only:
         raise InputError("--only chooses among the published sweeps", "Leave out it or --task.")
     if not task and (model or sweep or fixed or human_length or trials):
@@ -77,4 +78,4 @@ def command(
     with workers(cluster, jobs):
         outcome = run_sweeps(sweeps, agents, seed, out, jobs, progress, trials)
     findings = write_results(out, sweeps, outcome, agents, seed)
-    print_results(findings, (), out)
+    print_results(findings, (), out, simulated=True)

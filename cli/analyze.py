@@ -1,14 +1,11 @@
-"""feargen analyze"""
-
-import shutil
 import sys
-import textwrap
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .common import Cluster, Jobs, StudyFolder, progress, workers
+from .printing import print_results
 
 if TYPE_CHECKING:
     from ..analysis.pipeline import Workspace
@@ -23,9 +20,10 @@ Only = Annotated[
 def command(
     study: StudyFolder, only: Only = None, jobs: Jobs = None, cluster: Cluster = None
 ) -> None:
-    """Analyse a study: tables, figures and a report in STUDY/derivatives/feargen.
+    """Analyse a study into tables, figures and a report.
 
-    Only what a changed file or setting touches is computed again.
+    They go to STUDY/derivatives/feargen. Only what a changed file or setting touches is computed
+    again.
     """
     from ..analysis.from_study import from_study
     from ..records.locks import analysing
@@ -47,13 +45,7 @@ def analyse_and_print(
 
     outcome = analyse(dataset, space, (only or "").replace(",", " ").split(), jobs, progress)
     print(*outcome.log, sep="\n", file=sys.stderr)
-    print("\nFindings (SIMULATED DATA)" if space.design.simulated else "\nFindings")
-    width = min(shutil.get_terminal_size((100, 24)).columns - 1, 100)
-    for mark, texts in (("- ", outcome.findings), ("Note: ", outcome.notes)):
-        for text in texts:
-            plain = text.replace("−", "-")  # A Windows pipe would turn it into a question mark.
-            print(textwrap.fill(plain, width, initial_indent=mark, subsequent_indent="  "))
-    print(f"\nReport: {outcome.report.resolve()}")
+    print_results(outcome.findings, outcome.notes, space.out, space.design.simulated)
     if outcome.failed:
         print("Error: part of the analysis failed; the report says where.", file=sys.stderr)
         raise typer.Exit(1)

@@ -26,7 +26,7 @@ def command(
         typer.Option("--take-over", help="This folder replaces the one the backup was made from."),
     ] = False,
 ) -> None:
-    """Copy a study to a second folder, and verify every file of the copy.
+    """Copy a study to a second folder, and verify the copy.
 
     The copy is a study itself: to restore it, copy it back.
     """

@@ -10,13 +10,29 @@ import typer
 
 Item = TypeVar("Item")
 
+
+def option(metavar: str, text: str, **more: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, **more)
+
+
+def file_argument(text: str) -> Any:
+    return typer.Argument(metavar="FILE", help=text, callback=_expanded)
+
+
+def _expanded(paths: list[Path]) -> list[Path]:
+    """Windows shells pass *.asc on as it is."""
+    from ..records.inputs import matching
+
+    return [found for path in paths for found in matching(path)]
+
+
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="The files to read.")]
+Files = Annotated[list[Path], file_argument("The files to read.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for the results.")]
 Subject = Annotated[str, typer.Option(metavar="ID", help="The participant, such as 01.")]
 SessionNumber = Annotated[int, typer.Option(min=1, metavar="N", help="The participant's session.")]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Processes to use; one per core if omitted.")
+    int | None, typer.Option(min=1, metavar="N", help="Processes to use. Else one per core.")
 ]
 Cluster = Annotated[
     str | None,
@@ -26,10 +42,6 @@ Cluster = Annotated[
         "file. --jobs is then the number of workers to start.",
     ),
 ]
-
-
-def option(metavar: str, text: str, **more: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, **more)
 
 
 def progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:

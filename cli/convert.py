@@ -1,8 +1,7 @@
-"""feargen convert"""
-
 from ..records.reading import ReadingOptions
 from .common import Files, Out, progress
-from .reading import Channel, Markers, Rate, print_notes, with_reading_options
+from .printing import print_notes
+from .reading import Channel, Markers, Rate, with_reading_options
 
 
 @with_reading_options
@@ -14,7 +13,10 @@ def command(
     rate: Rate = None,
     markers: Markers = None,
 ) -> None:
-    """Write eye-tracker files or skin-conductance recordings as tidy tables."""
+    """Write recordings as tidy tables.
+
+    They may be an eye tracker's, or of skin conductance.
+    """
     from ..records.conversion import convert_gaze, convert_signals
     from ..records.summary import holds_signal
 

@@ -7,7 +7,7 @@ from . import analyze, simulate
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where it goes.")] = Path(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where it goes.")] = Path(
         "feargen-demo"
     ),
     subjects: Annotated[int, typer.Option(min=1, metavar="N", help="How many participants.")] = 24,

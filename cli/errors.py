@@ -1,5 +1,3 @@
-"""feargen errors"""
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,7 +25,7 @@ def command(
     feature: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="COLUMN", help="A feature; repeatable. Else color, shape, size and texture."
+            metavar="COLUMN", help="A feature. Else color, shape, size and texture. Repeatable."
         ),
     ] = None,
     de: Annotated[
@@ -46,9 +44,12 @@ def command(
     agents: Annotated[
         int, typer.Option(metavar="N", help="Agents of each kind to set beside the people.")
     ] = 20,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides the draws and the agents.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="S", help="Decides the draws and the agents.")] = 0,
 ) -> None:
-    """Analyse the errors in tables of choices, to show which features people attend to."""
+    """Find in people's errors which features they attend to.
+
+    The files are tables of choices.
+    """
     from ..configs.artifacts import Errors
 
     settings = Errors.parse({"de": de, "high_de": high_de, "agents": agents, "seed": seed})
@@ -57,8 +58,10 @@ def command(
     from ..simulation.agents import beside_people
 
     played = find_task(task) if task else None
-    findings, notes = analyse_files(files, played, feature or (), settings, beside_people, out)
-    print_results(findings, notes, out)
+    findings, notes, simulated = analyse_files(
+        files, played, feature or (), settings, beside_people, out
+    )
+    print_results(findings, notes, out, simulated)
 
 
 def find_task(name: str) -> "Task":

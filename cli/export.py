@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from .common import StudyFolder, option, progress
+from .printing import print_notes
 
 
 def command(
@@ -19,7 +20,10 @@ def command(
         bool, typer.Option("--keep-ids", help="Also keep IDs that are not running numbers.")
     ] = False,
 ) -> None:
-    """Write a BIDS data set for sharing, without dates, notes or the devices' own files."""
+    """Write a BIDS data set for sharing.
+
+    It holds no dates, notes or files of the devices' own.
+    """
     from ..analysis.export import export_study
     from ..records.study import Study
 
@@ -27,6 +31,5 @@ def command(
     shared = Study(out.resolve())
     people = len({session.subject for session in shared.sessions()})
     print(f"Participants exported to {shared.root}: {people}{' (SIMULATED)' * shared.simulated}")
-    for note in notes:
-        print(f"Note: {note}")
+    print_notes(notes)
     print("Before you share it, add Name, Authors and License to dataset_description.json.")

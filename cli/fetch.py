@@ -5,7 +5,10 @@ from .common import SessionNumber, StudyFolder, Subject
 
 
 def command(study: StudyFolder, subject: Subject, session: SessionNumber = 1) -> None:
-    """Fetch missing tracker files, and write a session's BIDS files again."""
+    """Fetch a session's missing tracker files.
+
+    Its BIDS files are then written again.
+    """
     from contextlib import closing, nullcontext
 
     from ..experiment.conduct import Booking

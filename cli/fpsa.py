@@ -1,5 +1,3 @@
-"""feargen fpsa"""
-
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,19 +23,19 @@ def command(
     ] = None,
     fwhm: Annotated[
         float | None,
-        typer.Option(metavar="PX", help="Width of the smoothing kernel; 29.6 if omitted."),
+        typer.Option(metavar="PX", help="Width of the smoothing kernel. Else 29.6."),
     ] = None,
     phases: Annotated[
         tuple[str, str] | None,
         typer.Option(
-            metavar="BEFORE AFTER", help="The phases to compare; else baseline and generalization."
+            metavar="BEFORE AFTER", help="The phases to compare. Else baseline and generalization."
         ),
     ] = None,
     continuum: Annotated[
         Literal["circle", "line", "none"] | None,
         typer.Option(
             case_sensitive=False,
-            help="What the conditions lie on. If omitted, evenly spaced angles are a circle.",
+            help="What the conditions lie on. Else evenly spaced angles are a circle.",
         ),
     ] = None,
     cs_plus: Annotated[
@@ -45,15 +43,15 @@ def command(
     ] = None,
     pair: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="A B", help="The conditions to decode; else CS+ and its opposite."),
+        typer.Option(metavar="A B", help="The conditions to decode. Else CS+ and its opposite."),
     ] = None,
     region: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=X0,Y0,X1,Y1", help="A region of interest; repeat for more."),
+        typer.Option(metavar="NAME=X0,Y0,X1,Y1", help="A region of interest. Repeatable."),
     ] = None,
     model: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Your own model matrix; repeat for more."),
+        typer.Option(metavar="FILE", help="Your own model matrix. Repeatable."),
     ] = None,
     settings: Annotated[
         Path | None,
@@ -62,7 +60,10 @@ def command(
     only: Only = None,
     jobs: Jobs = None,
 ) -> None:
-    """Fixation-pattern similarity analysis of eye-tracker files or fixation tables."""
+    """Compare fixation patterns between conditions.
+
+    The files are an eye tracker's, or tables of fixations.
+    """
     from ..analysis.from_table import from_table
     from ..configs.analysis import Analysis
     from ..configs.errors import InputError

@@ -1,10 +1,8 @@
-"""feargen freeze"""
-
 from .common import StudyFolder
 
 
 def command(study: StudyFolder) -> None:
-    """Freeze the protocol and the analysis settings for a preregistration.
+    """Freeze a study's settings for a preregistration.
 
     Writes a dated, hashed file into the study. Reports then list every deviation from it.
     """

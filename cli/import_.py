@@ -5,8 +5,9 @@ import typer
 
 from ..configs.errors import InputError, quoted
 from ..records.reading import ReadingOptions
-from .common import StudyFolder, option, progress
-from .reading import Channel, Markers, Rate, print_notes, with_reading_options
+from .common import StudyFolder, file_argument, option, progress
+from .printing import print_notes
+from .reading import Channel, Markers, Rate, with_reading_options
 
 
 def _items(typed: list[str] | str | None) -> list[str]:
@@ -17,7 +18,7 @@ def _items(typed: list[str] | str | None) -> list[str]:
 @with_reading_options
 def command(
     study: StudyFolder,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, or folders.")],
+    files: Annotated[list[Path], file_argument("Files, or folders.")],
     reading: ReadingOptions,
     subject: Annotated[str | None, option("ID", "Refuse a recording of anyone else.")] = None,
     session: Annotated[int | None, option("N", "The participant's session.", min=1)] = None,
@@ -62,9 +63,10 @@ def command(
         list[str] | None, option("NAME", "The recorder's marker at picture onset. Repeatable.")
     ] = None,
 ) -> None:
-    """Add skin-conductance recordings to their sessions, which their markers identify.
+    """Add recordings to a study, or build one from them.
 
-    With --cs-plus, build a study from another program's gaze files and recordings.
+    Skin conductance goes to the session that its markers identify. With --cs-plus, build a study
+    from another program's gaze files and recordings.
     """
     from ..analysis.importing import Display, import_study
     from ..records.import_design import ImportOptions

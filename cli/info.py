@@ -1,5 +1,3 @@
-"""feargen info"""
-
 import re
 
 from ..configs.errors import InputError
@@ -10,7 +8,10 @@ from .reading import Rate, with_reading_options
 
 @with_reading_options
 def command(files: Files, reading: ReadingOptions, rate: Rate = None) -> None:
-    """Show what files, or a folder's files, hold: eyes, rate, screen, trials, variables."""
+    """Show what files, or a folder's files, hold.
+
+    It lists eyes, rate, screen, trials, variables and channels.
+    """
     from ..records.inputs import files_in
     from ..records.summary import describe
 

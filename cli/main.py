@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -75,6 +76,9 @@ def main(arguments: list[str] | None = None) -> None:
         # A Windows pipe is not UTF-8, and a degree sign must not end a session.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    if arguments is None:
+        # Left to itself on Windows, Typer would also expand a message pattern such as face*.
+        arguments = [os.path.expanduser(argument) for argument in sys.argv[1:]]  # noqa: PTH111
     try:
         app(arguments, prog_name="feargen")
     except InputError as error:

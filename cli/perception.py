@@ -1,5 +1,3 @@
-"""feargen perception"""
-
 from typing import Annotated, Literal
 
 import typer
@@ -54,18 +52,22 @@ def command(
     noise: Annotated[
         Literal["shared", "personal"],
         typer.Option(
-            case_sensitive=False, help="One for learners and one for the rest, or each's."
+            case_sensitive=False, help="One level for learners and one for the rest, or one each."
         ),
     ] = "shared",
     missing_as_zero: Annotated[
-        bool, typer.Option("--missing-as-zero", help="In a CS's mean rating, as was published.")
+        bool,
+        typer.Option("--missing-as-zero", help="Count a CS's missing rating as 0, as published."),
     ] = False,
-    draws: Annotated[int, option("N", "Per chain; extended until the fit converges.")] = 1500,
-    max_draws: Annotated[int, option("N", "Where a chain ends even so.")] = 25_000,
-    seed: Annotated[int, option("N", "Decides the draws.")] = 0,
+    draws: Annotated[int, option("N", "Draws in a chain, extended until it converges.")] = 1500,
+    max_draws: Annotated[int, option("N", "Draws after which a chain ends even so.")] = 25_000,
+    seed: Annotated[int, option("S", "Decides the draws.")] = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Find who generalizes by misperceiving, who overgeneralizes, and who never learned."""
+    """Tell misperceiving from overgeneralizing and not learning.
+
+    The files are tables of trials, with ratings of the stimulus and of shock expectancy.
+    """
     from ..configs.perception import Perception
 
     chosen = {"distance": distance, "compare": compare, "overlap_scale": overlap_scale}
@@ -77,5 +79,5 @@ def command(
     from ..analysis.perception.reading import Columns
 
     columns = Columns(subject, stimulus, shock, expectancy, percept, cs_plus, cs_minus)
-    findings, notes = fit_files(files, columns, settings, out, jobs, progress)
-    print_results(findings, notes, out)
+    findings, notes, simulated = fit_files(files, columns, settings, out, jobs, progress)
+    print_results(findings, notes, out, simulated)

@@ -1,7 +1,4 @@
-"""feargen power"""
-
 import re
-import textwrap
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +7,7 @@ import typer
 
 from ..configs.errors import InputError, suggest
 from .common import Cluster, Jobs, StudyFolder, option, progress, workers
+from .printing import print_marked, print_notes
 
 _MOST_NUMBERS, _MOST_SUBJECTS, _MOST_TRIALS, _MOST_DZ = 100, 2000, 200, 10
 
@@ -22,7 +20,7 @@ def command(
     ] = "paper",
     dz: Annotated[
         list[str] | None,
-        option("[TEST=]DZ", "Your own effect size, as 0.34 or as decoding=0.2; repeatable."),
+        option("[TEST=]DZ", "Your own effect size, as 0.34 or as decoding=0.2. Repeatable."),
     ] = None,
     pilot: Annotated[
         Path | None, option("STUDY", "Take the effect sizes from this analysed study.")
@@ -31,11 +29,11 @@ def command(
         str | None, option("A,B", "Only these of anisotropy, decoding, scr and ratings.")
     ] = None,
     subjects: Annotated[
-        str | None, option("N,N", "The sample sizes to list; else 2 to 200.")
+        str | None, option("N,N", "The sample sizes to list. Else 2 to 200.")
     ] = None,
     trials: Annotated[
         str | None,
-        option("N,N", "Trials of a stimulus in a run to try; else half to twice the study's own."),
+        option("N,N", "Trials of a stimulus in a run to try. Else half to twice the study's own."),
     ] = None,
     cohorts: Annotated[
         int,
@@ -45,7 +43,7 @@ def command(
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
-    """Find how many participants and trials a study needs, by simulating its design.
+    """Simulate how many participants and trials a study needs.
 
     Tables and a plot go to STUDY/derivatives/feargen. The study needs no data.
     """
@@ -77,15 +75,11 @@ def command(
     )
     print("Participants are those left after exclusions. Brackets hold 95% intervals.")
     for name, *lines in results.findings(power):
-        print(f"\n{name}", *(_wrapped(line, "  ") for line in lines), sep="\n")
+        print(f"\n{name}")
+        print_marked("- ", lines)
     print()
-    for note in results.cautions(power):
-        print(_wrapped(note, "Note: "))
+    print_notes(results.cautions(power))
     print(f"\nIn {opened.derivatives.resolve()}:\n  {', '.join(file.name for file in files)}")
-
-
-def _wrapped(text: str, mark: str) -> str:
-    return textwrap.fill(text, 99, initial_indent=mark, subsequent_indent="    ")
 
 
 def _kind(typed: str, kinds: Collection[str], place: str) -> str:

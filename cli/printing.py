@@ -1,16 +1,32 @@
-"""How the commands that analyse files end."""
+"""How commands tell their results. Only progress and errors go to the error stream."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from .reading import print_notes
+_WIDEST = 100
 
 
-def print_results(findings: Iterable[str], notes: Iterable[str], out: Path) -> None:
-    print_notes(map(_plain, notes))
-    print(*map(_plain, findings), f"\nReport: {(out / 'report.html').resolve()}", sep="\n")
+def print_marked(mark: str, texts: Iterable[str]) -> None:
+    """Wrapped on a terminal, and a line each in a log."""
+    width = min(shutil.get_terminal_size().columns - 1, _WIDEST)
+    for text in texts:
+        plain = mark + text.replace("−", "-")  # A Windows pipe would make it a question mark.
+        for line in plain.splitlines():
+            wrapped = textwrap.fill(line, width, subsequent_indent="  ", break_on_hyphens=False)
+            print(wrapped if sys.stdout.isatty() else line)
 
 
-def _plain(text: str) -> str:
-    """A Windows pipe would turn a minus sign into a question mark."""
-    return text.replace("−", "-")
+def print_notes(notes: Iterable[str]) -> None:
+    print_marked("Note: ", notes)
+
+
+def print_results(
+    findings: Iterable[str], notes: Iterable[str], out: Path, simulated: bool = False
+) -> None:
+    print("\nFindings (SIMULATED DATA)" if simulated else "\nFindings")
+    print_marked("- ", findings)
+    print_notes(notes)
+    print(f"\nReport: {(out / 'report.html').resolve()}")

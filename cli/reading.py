@@ -1,8 +1,7 @@
 """The options for reading gaze files and tables, which several commands share."""
 
 import inspect
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -55,7 +54,7 @@ def _reading_options(
     ] = None,
     eye: Annotated[
         Literal["left", "right"] | None,
-        typer.Option(case_sensitive=False, help="The eye for maps; else the better tracked one."),
+        typer.Option(case_sensitive=False, help="The eye for maps. Else the better tracked one."),
     ] = None,
     screen: Annotated[
         tuple[int, int] | None, option("WIDTH HEIGHT", "The screen, if the files do not say.")
@@ -101,8 +100,3 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def print_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)

@@ -32,7 +32,7 @@ def command(
         option(
             "KIND@SECONDS",
             "Dry run: rehearse a fault, such as tracker@300. Kinds: tracker, eye, "
-            "calibration, transfer, stimulator, electrode, port, stall, stop, crash.",
+            "calibration, transfer, stimulator, electrode, port, stall, stop, crash. Repeatable.",
         ),
     ] = None,
 ) -> None:

@@ -1,5 +1,3 @@
-"""feargen scr"""
-
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -19,8 +17,8 @@ def command(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="A table with a column 'time' or 'onset', once for each recording. "
-            "Else the recording's own markers.",
+            help="A table with a column 'time' or 'onset', one for each recording. "
+            "Else the recording's own markers. Repeatable.",
         ),
     ] = None,
     method: Annotated[
@@ -33,7 +31,7 @@ def command(
     ] = "cda",
     tau: Annotated[
         tuple[float, float] | None,
-        typer.Option(metavar="T1 T2", help="Time constants in seconds; optimised if omitted."),
+        typer.Option(metavar="T1 T2", help="Time constants in seconds. Else optimised."),
     ] = None,
     window: Annotated[
         tuple[float, float],
@@ -55,7 +53,7 @@ def command(
     rate: Rate = None,
     markers: Markers = None,
 ) -> None:
-    """Split skin conductance into tonic and phasic parts, and score each event's response."""
+    """Deconvolve skin conductance, and score each response."""
     from ..configs.scr import Scr
 
     chosen = {"method": method, "tau": tau, "window": window, "onset_window": window}

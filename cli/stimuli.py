@@ -7,6 +7,7 @@ import typer
 
 from ..configs.errors import quoted
 from .common import Out, progress
+from .printing import print_marked, print_results
 
 if TYPE_CHECKING:
     from ..configs.rig import Screen
@@ -24,7 +25,7 @@ Radius = Annotated[float, typer.Option(metavar="R", help="Smaller is harder to t
 Calibrate = Annotated[bool, typer.Option(help="Space them evenly in a model of V1.")]
 Degrees = Annotated[
     float | None,
-    typer.Option(metavar="DEG", help="A picture's width as shown; else the study's, or 28.54."),
+    typer.Option(metavar="DEG", help="A picture's width as shown. Else the study's, or 28.54."),
 ]
 ForStudy = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Take screen and picture size from this study.")
@@ -85,7 +86,7 @@ def images(
     out: NewSet,
     continuum: Shape = "auto",
     background: Annotated[
-        int | None, typer.Option(metavar="GREY", help="0 to 255; else that of the images' edges.")
+        int | None, typer.Option(metavar="GREY", help="0 to 255. Else that of the images' edges.")
     ] = None,
 ) -> None:
     """Take your finished images as they are, in name order."""
@@ -128,7 +129,7 @@ def audit(
     continuum: Shape = "auto",
     picture_deg: Annotated[
         float | None,
-        typer.Option(metavar="DEG", help="A picture's width as shown; else the set's, or 28.54."),
+        typer.Option(metavar="DEG", help="A picture's width as shown. Else the set's, or 28.54."),
     ] = None,
     study: ForStudy = None,
 ) -> None:
@@ -140,7 +141,7 @@ def audit(
         if picture_deg is None and not study:
             picture_deg = stimuli.about.picture_deg
         findings = write_audit(out, stimuli, folder.resolve().name, _view(study, picture_deg)[1])
-    print(*findings, f"Report: {out / 'report.html'}", sep="\n")
+    print_results(findings, (), out)
 
 
 def _view(study: Path | None = None, picture_deg: float | None = None) -> "tuple[Screen, float]":
@@ -170,7 +171,7 @@ def _make(out: Path, view: "tuple[Screen, float]", **options: Any) -> None:
     if source.kind in ("faces", "morph"):
         from ..stimuli.audit import audit
 
-        print(*audit(made, view[1]).findings, sep="\n")
+        print_marked("- ", audit(made, view[1]).findings)
     print(f"To see them side by side: feargen stimuli audit {quoted(out)} --out audit")
 
 

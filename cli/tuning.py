@@ -1,5 +1,3 @@
-"""feargen tuning"""
-
 from typing import Annotated, Literal
 
 import typer
@@ -21,12 +19,12 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="COLUMN",
-            help="Analyse its values apart; repeatable. Else 'group' and 'phase'; 'none' pools.",
+            help="Analyse its values apart. Else 'group' and 'phase'; 'none' pools. Repeatable.",
         ),
     ] = None,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN=A,B", help="Use only rows with these values; repeatable."),
+        typer.Option(metavar="COLUMN=A,B", help="Use only rows with these values. Repeatable."),
     ] = None,
     cs_plus: Annotated[
         str | None,
@@ -40,7 +38,7 @@ def command(
         Literal["circle", "line"] | None,
         typer.Option(
             case_sensitive=False,
-            help="What the stimuli lie on. If omitted, evenly spaced angles are a circle.",
+            help="What the stimuli lie on. Else evenly spaced angles are a circle.",
         ),
     ] = None,
     order: Annotated[
@@ -55,10 +53,15 @@ def command(
     keep_shocked: Annotated[
         bool, typer.Option("--keep-shocked", help="Also use rows that a column 'shock' marks.")
     ] = False,
-    permutations: Annotated[int, typer.Option(metavar="N", help="Behind a group's p.")] = 5000,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides the permutations.")] = 0,
+    permutations: Annotated[
+        int, typer.Option(metavar="N", help="Permutations behind a group's p.")
+    ] = 5000,
+    seed: Annotated[int, typer.Option(metavar="S", help="Decides the permutations.")] = 0,
 ) -> None:
-    """Fit and test generalization gradients in tables of ratings or other responses."""
+    """Fit and test generalization gradients.
+
+    The files are tables of ratings or other responses.
+    """
     from ..analysis.tuning.from_files import fit_files
     from ..analysis.tuning.reading import Request
     from ..configs.analysis import Statistics
@@ -67,5 +70,5 @@ def command(
         x, y, subject, by or (), where or (), cs_plus, continuum, order, baseline, keep_shocked
     )
     statistics = Statistics.parse({"permutations": permutations, "seed": seed})
-    findings, notes = fit_files(files, request, statistics, out)
-    print_results(findings, notes, out)
+    findings, notes, simulated = fit_files(files, request, statistics, out)
+    print_results(findings, notes, out, simulated)

@@ -17,9 +17,10 @@ def command(
     subject: Subject,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask; for scripts.")] = False,
 ) -> None:
-    """Delete all of a participant's data for good, from the study, its results and its backups.
+    """Delete all of a participant's data for good.
 
-    It lists what will go, and asks first. Only a record that the ID withdrew is kept.
+    It goes from the study, its results and its backups. It lists what will go, and asks first. Only
+    a record that the ID withdrew is kept.
     """
     from ..records import locks
     from ..records.backup_folder import is_backup_of, known_backups, other_home

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from ..configs.errors import InputError
 from .import_design import natural
-from .inputs import kind_of, stem_of
+from .inputs import TRACKER_KINDS, kind_of, stem_of
 from .signals import is_signal
 
-_TRACKER = ("asc", "edf", "bids")
 _ENDINGS = [
     ".asc",
     ".edf",
@@ -51,7 +50,7 @@ def sort_files(
         elif path.suffix.lower() in (".eeg", ".vmrk") and path.with_suffix("") in headers:
             continue
         elif path.resolve() not in taken:
-            said = only_signals and described and kind_of(path) not in _TRACKER
+            said = only_signals and described and kind_of(path) not in TRACKER_KINDS
             (signals if said or is_signal(path) else gaze).append(path)
     if not gaze and not only_signals:
         raise InputError("none of the files holds gaze", "Name ASC, EDF or fixation tables too.")
@@ -59,7 +58,7 @@ def sort_files(
 
 
 def _is_tracker(path: Path) -> bool:
-    return kind_of(path) in _TRACKER and "_physioevents." not in path.name
+    return kind_of(path) in TRACKER_KINDS and "_physioevents." not in path.name
 
 
 def _within(folder: Path, study: Path) -> list[Path]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from .columns import as_labels
 from .inputs import stem_of
 from .patterns import compile_pattern
 from .reading import LABELS, ReadingOptions
@@ -125,8 +126,7 @@ def _labels(
         if name is None:
             labels[role] = pd.Series(defaults.get(role), variables.index, "str")
             continue
-        # Excel and pandas turn the label 2 into 2.0.
-        labels[role] = variables[name].str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+        labels[role] = as_labels(variables[name])
         sources += [name] * (name == role)
         if role == "subject" and times is None and (empty := labels[role].isna().to_numpy()).any():
             raise cell_error(variables, int(empty.argmax()), f"'{name}' is empty", "Fill it in.")

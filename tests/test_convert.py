@@ -85,7 +85,7 @@ def test_truncated_files_are_named(feargen, tmp_path):
     assert "cut.asc.gz: the packed file is truncated" in error
     assert not (tmp_path / "out").exists()
     plain = save(tmp_path, experiment().rpartition("END")[0], "cut.asc")
-    assert "cut.asc: The file is truncated" in feargen("convert", plain, "--out", tmp_path).err
+    assert "cut.asc: The file is truncated" in feargen("convert", plain, "--out", tmp_path).out
 
 
 def test_detection_on_request(feargen, tmp_path):

@@ -145,7 +145,7 @@ def test_participants_are_added_but_never_changed(bring, lab, cohort, tmp_path):
     before = {path: path.read_bytes() for path in session.files("gaze")}
     fixation_table(["010", "007"]).to_csv(lab / "fixations.csv", index=False)
     outcome = bring(*PHASES)
-    assert "imported: 1" in outcome.out and "left as they are: 007" in outcome.err
+    assert "imported: 1" in outcome.out and "left as they are: 007" in outcome.out
     assert {path: path.read_bytes() for path in session.files("gaze")} == before
     assert "sub-010\tmorph5" in (session.root / "participants.tsv").read_text()
     (lab / "who.csv").write_text("subject,cs_plus\n7,morph2\n10,morph5\n")

@@ -28,7 +28,7 @@ def test_writes_the_parts_and_each_events_response(feargen, tmp_path, rate):
     listed[::-1].to_csv(tmp_path / "events.csv", sep=";", index=False)
     file = save(tmp_path / "a.csv", eda, rate, start=50)
     said = feargen("scr", file, "--events", tmp_path / "events.csv", "--out", tmp_path)
-    assert "masked (gap)" in said.err
+    assert "masked (gap)" in said.out
 
     parts = read(tmp_path / "decomposition.tsv")
     assert list(parts) == ["time", "eda", "tonic", "phasic", "driver"]
@@ -63,7 +63,7 @@ def test_one_bad_file_does_not_cost_the_others(feargen, tmp_path):
     files = [save(tmp_path / f"{n}.csv", eda * k, 10) for n, k in (("a", 1), ("b", 0), ("c", 1e4))]
     said = feargen("scr", *files, "--out", tmp_path / "out", code=2)
     assert "b.csv: the signal is flat" in said.err
-    assert "are not microsiemens" in said.err
+    assert "are not microsiemens" in said.out
     assert [path.parent.name for path in sorted(tmp_path.glob("out/*/fit.json"))] == ["a", "c"]
     assert "b.csv" in (tmp_path / "out" / "report.html").read_text("utf-8")
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...configs.scr import Scr
+from ...records.columns import clear_of
 from ...records.signals import MICROSIEMENS, Signal
-from ..columns import clear_of
 from . import scoring
 from .recording import Recording
 from .search import SHORTEST_USUAL_RISE_S

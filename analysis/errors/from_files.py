@@ -29,8 +29,8 @@ def analyse_files(
     settings: Errors,
     agents: Agents,
     out: Path,
-) -> tuple[list[str], list[str]]:
-    """Findings and notes."""
+) -> tuple[list[str], list[str], bool]:
+    """Findings, notes, and whether the data are simulated."""
     refuse_overwriting(paths, (out / f"{name}.tsv" for name in _WRITTEN))
     notes: list[str] = []
     samples, simulated = read_samples(paths, task, features, notes)
@@ -50,4 +50,4 @@ def analyse_files(
         settings=settings.to_toml(),
         simulated=simulated,
     )
-    return ["SIMULATED DATA"] * simulated + result.findings, notes
+    return result.findings, notes, simulated

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...configs.artifacts import Task
 from ...configs.errors import InputError, suggest
+from ...records.columns import YES, refuse_rows
 from ...records.labels import one_spelling
 from ...records.tables import (
     SUBJECT_NAMES,
@@ -18,7 +19,6 @@ from ...records.tables import (
     optional_column,
     read_table,
 )
-from ..columns import YES, refuse_rows
 from ..report.content import natural
 from .ideals import offered, shown
 from .metrics import Sample

@@ -22,8 +22,8 @@ def fit_files(
     out: Path,
     jobs: int | None,
     progress: Progress,
-) -> tuple[list[str], list[str]]:
-    """Findings and notes."""
+) -> tuple[list[str], list[str], bool]:
+    """Findings, notes, and whether the data are simulated."""
     refuse_overwriting(paths, (out / f"{name}.tsv" for name in _TABLES))
     notes: list[str] = []
     table = read_trials(paths, columns, notes)
@@ -48,4 +48,4 @@ def fit_files(
         settings=result.shown["settings"].to_toml(),
         simulated=simulated,
     )
-    return ["SIMULATED DATA"] * simulated + result.findings, notes
+    return result.findings, notes, simulated

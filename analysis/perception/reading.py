@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...configs.errors import InputError
+from ...records.columns import refuse_rows, yes_or_no
 from ...records.labels import one_spelling
 from ...records.table_text import NUMBER
 from ...records.tables import (
@@ -20,7 +21,6 @@ from ...records.tables import (
     optional_column,
     read_table,
 )
-from ..columns import refuse_rows, yes_or_no
 from ..report.content import count, listing
 
 _USUAL = {

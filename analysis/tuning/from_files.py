@@ -24,8 +24,8 @@ _WRITTEN = ("tuning", "tuning_group", "tuning_curves", "tuning_means", "tests")
 
 def fit_files(
     paths: Sequence[Path], request: Request, statistics: Statistics, out: Path
-) -> tuple[list[str], list[str]]:
-    """Findings and notes."""
+) -> tuple[list[str], list[str], bool]:
+    """Findings, notes, and whether the data are simulated."""
     refuse_overwriting(paths, (out / f"{name}.tsv" for name in _WRITTEN))
     notes: list[str] = []
     settings = Tuning()
@@ -64,7 +64,7 @@ def fit_files(
         ),
         simulated=simulated,
     )
-    return ["SIMULATED DATA"] * simulated + findings, notes
+    return findings, notes, simulated
 
 
 def _draw(gradients: list[Gradient], scale: describe.Scale, y: str, figure: "Figure") -> None:

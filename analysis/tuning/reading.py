@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...configs.errors import InputError, suggest
+from ...records.columns import as_labels, refuse_rows, yes_or_no
 from ...records.labels import file_labels, one_spelling
 from ...records.reading import ReadingOptions
 from ...records.tables import (
@@ -19,7 +20,6 @@ from ...records.tables import (
     read_table,
 )
 from ...records.tables import fold as plain
-from ..columns import as_labels, refuse_rows, yes_or_no
 from ..report.content import count, listing
 
 _USUAL_GROUPS = ("group", "phase")

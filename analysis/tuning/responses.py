@@ -8,7 +8,7 @@ import pandas as pd
 from ...configs.analysis import Statistics
 from ...configs.errors import InputError, suggest
 from ...configs.tuning import Tuning
-from ..columns import clear_of
+from ...records.columns import clear_of
 from ..report.content import count, listing
 from ..statistics import ALPHA, Test, tests_table
 from . import describe

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..records.tables import cell_error
+from .tables import cell_error
 
 YES, NO = ("1", "true", "yes"), ("0", "false", "no")
 

@@ -1,0 +1,37 @@
+"""What all commands have in common."""
+
+import re
+import sys
+
+import pytest
+import typer
+
+from feargen.cli.main import app, main
+
+
+def commands(group):
+    for command in group.commands.values():
+        yield from commands(command) if hasattr(command, "commands") else [command]
+
+
+@pytest.mark.parametrize("command", [*commands(typer.main.get_command(app))], ids=lambda c: c.name)
+def test_options_are_worded_alike(command):
+    for parameter in command.params:
+        assert re.fullmatch(r"[A-Z0-9].*\.", parameter.help), parameter.name
+        assert not re.search(r"if omitted|; else", parameter.help, re.IGNORECASE), parameter.name
+        assert parameter.help.endswith("Repeatable.") == parameter.multiple, parameter.name
+
+
+def test_the_list_of_commands_cuts_no_summary_short(feargen, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert not re.search(r"\w\.\.\.$", feargen("--help").out, re.MULTILINE)
+
+
+def test_patterns_stand_for_files_but_only_where_files_are_meant(tmp_path, monkeypatch, capsys):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("x,y,a*\n1,2,3\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["feargen", "info", "*.csv", "--condition", "a*"])
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert re.findall(r"^\w\.csv$", capsys.readouterr().out, re.MULTILINE) == ["a.csv", "b.csv"]
