@@ -69,8 +69,8 @@ def export_study(
     if list(names) != list(names.values()):
         key = "".join(f"\n  {old} is {new}" for old, new in names.items())
         notes.append(
-            "The IDs could hold initials or dates, so they are replaced (see --keep-ids). Decoding "
-            f"results then move as with another seed. Keep this key; it is stored nowhere:{key}"
+            "The IDs could hold initials or dates, so they are replaced (see --keep-ids). "
+            f"Keep this key; it is stored nowhere:{key}"
         )
     if blank:
         notes.append("Your own pictures could show people, so they are blank (see --pictures).")

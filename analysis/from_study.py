@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .. import __version__
 from ..configs.analysis import Analysis
-from ..configs.errors import InputError, suggest
+from ..configs.errors import InputError, quoted, suggest
 from ..configs.protocol import Protocol
 from ..records.days import Days
 from ..records.files import write_json
@@ -77,8 +77,7 @@ def study_design(study: Study) -> Design:
     cs_plus = cs_plus_candidates(protocol.cs_plus, about)[0]
     places, on_circle = conditions(about, cs_plus), about.continuum == "circle"
     # On a line, the mirror image of CS+ is a CS− only if conditioning shows it as one.
-    differential = any(p.shows == "cs" or p.cs_minus_repeats is not None for p in protocol.phases)
-    has_minus = differential or on_circle or "Imported" in study.description
+    has_minus = protocol.differential or on_circle or "Imported" in study.description
     design = Design(
         conditions=circle(len(places)) if on_circle else tuple(sorted(places.values())),
         continuum=about.continuum,
@@ -105,9 +104,9 @@ def _info(session: Session) -> SessionInfo | None:
 def _check(study: Study, sessions: list[Session], chosen: list[Session]) -> None:
     settings = study.settings.analysis
     if not sessions:
-        remedy = f"Record one with `feargen run {study.root} --subject 01`"
+        remedy = f"Record one with `feargen run {quoted(study.root)} --subject 01`"
         if Study(rehearsal := study.root / REHEARSAL).sessions():
-            remedy += f", or analyse the rehearsal with `feargen analyze {rehearsal}`"
+            remedy += f", or analyse the rehearsal with `feargen analyze {quoted(rehearsal)}`"
         raise InputError("no participant has been recorded yet", f"{remedy}.", study.root)
     if not chosen:
         remedy = suggest("", sorted({str(session.number) for session in sessions}))

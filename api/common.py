@@ -19,7 +19,7 @@ _IN_PYTHON = {
     r"--continuum line": "continuum='line'",
     r"--smooth 1": "smooth=1",
     r"masks\.tsv": "`masks`",
-    r"the setting decoding\.pair|decoding\.pair": "`pair`",
+    r"--pair or decoding\.pair|decoding\.pair": "`pair`",
     r"\bsmoothing_s\b": "smooth",
 }
 

@@ -26,4 +26,5 @@ def command(
 
     with workers(cluster, jobs, study):
         made = simulate_cohort(study.resolve(), subjects, seed, effect, samples, jobs, progress)
-    print(f"{study} holds {len(made.sessions())} SIMULATED participants (effect: {effect}).")
+    people = len({session.subject for session in made.sessions()})
+    print(f"{study} holds {people} SIMULATED participant{'s' * (people > 1)} (effect: {effect}).")

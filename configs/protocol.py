@@ -153,11 +153,15 @@ class Protocol(Settings):
         """Every session and group that has a plan of its own."""
         return list(product(self.sessions, self.groups or [""]))
 
+    @property
+    def differential(self) -> bool:
+        """Whether conditioning shows a CS-."""
+        return any(p.shows == "cs" or p.cs_minus_repeats is not None for p in self.phases)
+
     def cues_mm(self, cs_plus: int) -> tuple[float, float | None]:
         """With circles: the diameters of CS+, given its place from 0, and of any CS-."""
         sizes = self.source.sizes_mm
-        differential = any(p.shows == "cs" or p.cs_minus_repeats is not None for p in self.phases)
-        return sizes[cs_plus], sizes[-1 - cs_plus] if differential else None
+        return sizes[cs_plus], sizes[-1 - cs_plus] if self.differential else None
 
     def played(self, session: int, group: str) -> list[Phase]:
         """A protocol of one session can be repeated under any number."""

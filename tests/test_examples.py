@@ -43,6 +43,7 @@ def test_twelve_faces_with_extinction_on_a_second_day(feargen, tmp_path):
     assert rise(table, "generalization", 180) > 2 + rise(table, "extinction", 180)
     assert table("exclusions").empty
     assert "not apply" not in out
+    assert table("scr_participants")["masked_share"].max() < 0.01
 
 
 def test_ten_ring_sizes_with_a_sound_and_no_tracker(feargen, tmp_path):

@@ -1,6 +1,7 @@
 """Decoding of conditions and of observers from fixation maps, and its tests."""
 
 import math
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import product
@@ -25,15 +26,17 @@ from .decoding_report import CHANCE, axis_words
 _TIE = 1e-9
 
 
-def _random(settings: Decoding, *purpose: Any) -> np.random.Generator:
-    return np.random.default_rng([settings.seed, int(digest(purpose), 16)])
+def _random(settings: Decoding, purpose: str, *points: np.ndarray) -> np.random.Generator:
+    """People's fixations decide their draws, so that renaming them changes no result."""
+    own = [zlib.crc32(np.rint(each).astype("<i4").tobytes()) for each in points]
+    return np.random.default_rng([settings.seed, int(digest(purpose), 16), *own])
 
 
 def _participant(participant: Participant, design: Design, settings: Decoding) -> Tables:
     """accuracy is phases × axes × labellings, the true one first."""
     trials = decoding.trials_of(participant.fixations, design)
     decoded, size = decoding.within(
-        trials, design, settings, _random(settings, participant.subject)
+        trials, design, settings, _random(settings, "within", trials.points)
     )
     shape = (len(design.phases), len(decoding.axes_of(design, settings)))
     accuracy = np.full((*shape, settings.permutations + 1), np.nan)
@@ -44,7 +47,7 @@ def _participant(participant: Participant, design: Design, settings: Decoding) -
         tables[f"differences_{phase}_{axis}"] = own.differences
     if len(trials.phase) >= settings.folds:
         count = min(len(trials.phase), decoding.TRIALS_FOR_IDENTITY)
-        random = _random(settings, participant.subject, "identity")
+        random = _random(settings, "chosen", trials.points)
         chosen = random.choice(len(trials.phase), count, replace=False)
         tables["points"] = trials.points[:, np.isin(trials.points[2], chosen)]
     if participant.session:
@@ -63,7 +66,7 @@ def _group(cohort: Cohort, design: Design, settings: Decoding) -> Result:
 
     lacking = np.array(cohort.subjects)[np.isnan(accuracy).any((1, 2, 3))].tolist()
     if not axes:
-        result.notes.append("To decode two conditions, name them in the setting decoding.pair.")
+        result.notes.append("To decode two conditions, name them in --pair or decoding.pair.")
     elif lacking:
         whom = f" for participant{'s' * (len(lacking) > 1)} {listing(lacking)}"
         result.notes.append(
@@ -154,7 +157,8 @@ def _identity(result: Result, cohort: Cohort, design: Design, settings: Decoding
     pairs, accuracy = list(zip(order[::2], order[1::2], strict=False)), []
     for pair in pairs:
         points = [cohort.entries[subject].read("points")["points"] for subject in pair]
-        accuracy.append(decoding.identity(points, design, settings, _random(settings, *pair)))
+        random = _random(settings, "identity", *points)
+        accuracy.append(decoding.identity(points, design, settings, random))
     if pairs:
         about = "Decoding which of two people is looking, above chance"
         result.tests.append(_beats_chance("identity", np.array(accuracy), cohort, about))

@@ -38,15 +38,14 @@ def findings(result: Result, design: Design) -> tuple[list[str], list[str]]:
         words = test.verdict("rose", "fell", "did not clearly change")
         last = [f"Without the cell of CS+ and CS−, anisotropy {words} ({test.numbers})."]
     for phase in design.compared[:1] if design.compared else design.phases:
-        if (test := by_name[f"{design.continuum}_{phase}"]).n:
-            words = (
-                "there is one participant"
-                if test.n == 1
-                else test.verdict(
-                    "stimuli that are more alike were scanned more alike",
-                    "stimuli that are more alike were scanned less alike",
-                    "there is no clear evidence that similar stimuli were scanned alike",
-                )
+        if (test := by_name[f"{design.continuum}_{phase}"]).n == 1:
+            weight = f"{design.continuum} weight{design.during(phase)}"
+            said.append(f"The one participant's {weight} is {format_number(test.estimate)}.")
+        elif test.n:
+            words = test.verdict(
+                "stimuli that are more alike were scanned more alike",
+                "stimuli that are more alike were scanned less alike",
+                "there is no clear evidence that similar stimuli were scanned alike",
             )
             lead = f"In {phase}, {words}" if len(design.phases) > 1 else words.capitalize()
             said.append(f"{lead} ({design.continuum} weight {test.numbers}).")

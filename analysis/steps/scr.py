@@ -80,6 +80,14 @@ def _evenly(table: pd.DataFrame) -> tuple[np.ndarray, float, float]:
     return values, rate, time.min()
 
 
+def _masked_share(recording: "Recording", trials: pd.DataFrame) -> float:
+    """Of the runs' time. Between runs, and overnight, the recorder need not be on."""
+    ends = trials.groupby(["phase", "run"])["time"].agg(["min", "max"]).to_numpy(float)
+    spans = np.rint((ends - recording.start) * recording.rate).astype(int) + np.array([0, 1])
+    usable = sum(np.sum(recording.mask[slice(*span.clip(0))] == 0) for span in spans)
+    return 1 - usable / max(np.diff(spans).sum(), 1)
+
+
 def _about(
     recording: "Recording", counted: pd.DataFrame, shocks: np.ndarray, settings: Scr
 ) -> dict:
@@ -95,7 +103,7 @@ def _about(
         "tau_decay": recording.tau[1],
         "criterion": recording.criterion,
         "tonic": np.nanmean(recording.tonic),
-        "masked_share": np.mean(recording.mask > 0),
+        "masked_share": _masked_share(recording, counted),
         "trials": len(usable),
         "trials_without_data": len(counted) - len(usable),
         "trials_without_response": int((usable["ttp_count"] == 0).sum()),

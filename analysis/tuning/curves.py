@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..design import circle, fold
+from ..design import Design, circle, fold
 
 LEAST_STIMULI = 4
 _HALF_HEIGHT = np.sqrt(2 * np.log(2))
@@ -45,9 +45,8 @@ class Axis:
 
     @property
     def far_name(self) -> str:
-        """What CS+ is compared with."""
-        unknown = self.two_sided and not self.circular and self.cs_minus is None
-        return "the farthest stimuli" if unknown else "CS−"
+        continuum = "circle" if self.circular else "line"
+        return Design(self.places, continuum, cs_minus=self.cs_minus).far_name
 
     @property
     def main_curve(self) -> str:

@@ -53,7 +53,7 @@ def deciding_test(gradient: Gradient) -> Test:
 
 def verdict(test: Test, axis: Axis) -> str:
     if np.isnan(test.p):
-        return "a fitted curve"
+        return f"an untested {'dip' if test.estimate < 0 else 'peak'}"
     if test.p >= ALPHA:
         return "no clear tuning"
     if axis.guessed:

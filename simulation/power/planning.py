@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.parallel import Progress, no_progress
+from ...analysis.report.content import listing
 from ...analysis.store import CACHE, map_cached
 from ...configs.errors import InputError
 from ...records.study import Study
@@ -60,14 +61,14 @@ def simulate_power(
     cache = study.derivatives / CACHE / "power"
     pools = _pools(variants, assumptions, request, cache, jobs, progress)
 
-    curves, labels = [], []
+    curves, labels, left_out = [], [], defaultdict(list)
     for target, assumed in assumptions.items():
         shown = {trials: shown_by(pools[target, trials], target) for trials in variants}
         for trials, variant in variants.items():
             pool, own = pools[target, trials], trials == setup.trials
             effects = _effects(target, assumed, shown[trials], shown[setup.trials], own, len(pool))
             if isinstance(effects, str):
-                notes.append(f"{target.name} is left out with {trials} trials: {effects}.")
+                left_out[target.name, effects].append(str(trials))
                 continue
             sizes = tuple(request.subjects or (LADDER if own else _SIZES_AGAINST_TRIALS))
             cohorts = -(-request.cohorts // (_FEWER_WHEN_PERMUTING if target.axis else 1))
@@ -79,6 +80,8 @@ def simulate_power(
                 | dict(zip(("effect", "effect_low", "effect_high"), effects, strict=True))
                 | {"rating_passes": variant.tested.rating_passes, "pool": len(pool)}
             )
+    for (name, why), counts in left_out.items():
+        notes.append(f"{name} is left out with {listing(counts)} trials: {why}.")
     if not curves:
         raise InputError("no test can be made in this design", " ".join(notes), study.settings_file)
     keys, label = [curve.key for curve in curves], "Testing cohorts"
