@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from ..configs.differences import Difference, differences
+from ..configs.words import count, listing
 from ..records.session import SessionInfo
 from .preregistration import Frozen, binding
-from .report.content import Section, Table, count, listing
+from .report.content import Section, Table
 
 
 @dataclass

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..configs.errors import InputError, suggest
+from ..configs.words import listing
 from ..records.export import export_session
 from ..records.files import write_json, write_text
 from ..records.folders import overlap
@@ -17,7 +18,7 @@ from ..records.new_study import describe
 from ..records.participants import read_participants, write_participants
 from ..records.session import Session
 from ..records.study import Study
-from ..records.tables import listing, optional_column
+from ..records.tables import optional_column
 from ..stimuli.sets import StimulusSet
 from .export_design import export_settings, export_stimuli, is_drawn
 from .parallel import Progress, no_progress

@@ -7,6 +7,7 @@ from .. import __version__
 from ..configs.analysis import Analysis
 from ..configs.errors import InputError, quoted, suggest
 from ..configs.protocol import Protocol
+from ..configs.words import count, listing
 from ..records.days import Days
 from ..records.files import write_json
 from ..records.session import Session, SessionInfo
@@ -21,7 +22,6 @@ from .participant import Participant
 from .pipeline import Workspace
 from .preregistration import binding, frozen_plans, present_plan
 from .publish import Dataset
-from .report.content import count, listing
 
 
 def from_study(study: Study) -> tuple[Dataset, Workspace]:

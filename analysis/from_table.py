@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..configs.analysis import Analysis
 from ..configs.errors import InputError, suggest
+from ..configs.words import count, listing, natural
 from ..records.columns import yes_or_no
 from ..records.fixations import Fixations
 from ..stimuli.sets import Box
@@ -21,7 +22,6 @@ from .matrices import read_matrices
 from .participant import Participant
 from .pipeline import Workspace
 from .publish import Dataset
-from .report.content import count, listing, natural
 
 _COLUMNS = ["subject", "phase", "run", "trial", "condition", "x", "y", "onset", "duration"]
 _MOST_CONDITIONS = 500

@@ -12,6 +12,7 @@ from .. import __version__
 from ..configs.errors import InputError
 from ..configs.rig import Rig
 from ..configs.study import preset
+from ..configs.words import listing
 from ..records.allocation import record_allocation
 from ..records.files import write_text
 from ..records.import_design import ImportOptions, distinct
@@ -25,7 +26,6 @@ from ..records.participants import update_participants
 from ..records.reading import ReadingOptions
 from ..records.session import SessionInfo
 from ..records.study import Study
-from ..records.tables import listing
 from ..stimuli.imported import square_round, stimulus_name, write_set
 from ..stimuli.sets import Box, StimulusSet
 from .parallel import Progress, no_progress

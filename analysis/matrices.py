@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from ..records.tables import numbers, read_table
 from .design import Design
-from .report.content import listing
 
 
 def read_matrices(

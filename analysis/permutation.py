@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..configs.analysis import Statistics
-from .report.content import listing
+from ..configs.words import listing
 from .statistics import ALPHA, Test, group_test
 
 NICHOLS_2002 = (

@@ -10,10 +10,10 @@ from typing import Any
 
 from .. import __version__
 from ..configs.errors import InputError
+from ..configs.words import count
 from ..records.files import write_text
 from ..records.study import Study
 from ..stimuli.sets import StimulusSet
-from .report.content import count
 
 _FILES = "preregistration-????-??-??-*.json"
 _HASH_IN_NAME = 16

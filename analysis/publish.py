@@ -9,9 +9,10 @@ import pandas as pd
 
 from .. import __version__
 from ..configs.analysis import Statistics
+from ..configs.words import listing
 from .participant import Participant
 from .pipeline import Workspace
-from .report.content import Methods, Section, Table, listing
+from .report.content import Methods, Section, Table
 from .report.page import Rendered, save_table, tests_section, write_report
 from .statistics import Test, tests_table
 

@@ -10,12 +10,13 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from ..configs.words import count, listing
 from ..records.files import replacing
 from .exclusions import SCREENING, check_named
 from .parallel import Progress, map_in_parallel, no_progress
 from .pipeline import Tasks, Workspace, describe_failure, run_participants
 from .publish import Dataset, Outcome, publish
-from .report.content import Chart, Section, count, listing
+from .report.content import Chart, Section
 from .report.page import Rendered, render, save_table
 from .selection import applicable, why_absent, with_needs
 from .step import Cohort, Result, Step

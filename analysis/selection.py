@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ..configs.errors import InputError, suggest
+from ..configs.words import listing
 from .design import Design
 from .pipeline import Workspace
 from .publish import Dataset
-from .report.content import listing
 from .step import Step
 
 _PUBLISHED = Design(regions={"eyes": (0, 0, 1, 1)})

@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..configs.words import count
 from .common import Cluster, Jobs, StudyFolder, progress, workers
 
 
@@ -27,4 +28,4 @@ def command(
     with workers(cluster, jobs, study):
         made = simulate_cohort(study.resolve(), subjects, seed, effect, samples, jobs, progress)
     people = len({session.subject for session in made.sessions()})
-    print(f"{study} holds {people} SIMULATED participant{'s' * (people > 1)} (effect: {effect}).")
+    print(f"{study} holds {count(people, 'SIMULATED participant')} (effect: {effect}).")

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .labels import varying_first
 from .reading import LABELS, ReadingOptions
 from .sources import TRIAL_KEYS, Source, file_notes, read_each, read_source
-from .tables import listing
 from .trials import no_trials
 
 

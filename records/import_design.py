@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError, suggest
-from .tables import SUBJECT_NAMES, cell_error, find_column, listing, optional_column, read_table
+from ..configs.words import listing, natural
+from .tables import SUBJECT_NAMES, cell_error, find_column, optional_column, read_table
 
 _SHOCKED = ("shock=1,true,yes", "shocked=1,true,yes", "trial_type=reinforced")
 _STAGES = ("pre|before|baseline|hab.*", "conditioning|acq.*|learning", "post|after|test|gen.*")
@@ -30,13 +31,6 @@ class ImportOptions:
 def key(label: str) -> str:
     """Spreadsheets drop leading zeros and change letter case, so 007 finds 7."""
     return re.sub(r"^(sub-)?0*(?=.)|(?<=\d)[.,]0+$", "", label.strip().casefold())
-
-
-def natural(label: str) -> list[tuple[str, float]]:
-    """For sorting: face-2 before face-10, and -45 before 0."""
-    if re.fullmatch(r"[+-]?\d+(\.\d+)?", label):
-        return [("", float(label))]
-    return [(text, float(n or 0)) for text, n in re.findall(r"(\D*)(\d*)", label.casefold())][:-1]
 
 
 def _differ_in_numbers_only(labels: Iterable[str]) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .aligned_eda import MARGIN_S, SIMULATED, eda_pieces, store_eda
 from .files import write_table
 from .journal import of_kind, read_journal
@@ -15,7 +16,6 @@ from .originals import fingerprint, keep
 from .session import Session
 from .signal_clock import CLEAR, Fit, find_markers
 from .signals import MICROSIEMENS, Signal, read_signal
-from .tables import listing
 
 _PLAUSIBLE_US = (0.05, 100.0)
 _MARKER_LIMIT = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..configs.errors import InputError
-from .import_design import natural
+from ..configs.words import natural
 from .inputs import TRACKER_KINDS, kind_of, stem_of
 from .signals import is_signal
 

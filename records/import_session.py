@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from . import bids
 from .aligned_eda import store_eda, write_run_eda
 from .import_design import key
 from .originals import keep
 from .session import Session, SessionInfo
 from .signals import Signal
-from .tables import listing
 
 _BREAK_S = 60.0
 """Stands between two trials whose distance no file tells."""

@@ -11,13 +11,13 @@ import pandas as pd
 
 from ..configs.errors import InputError, suggest
 from ..configs.study import StudySettings
+from ..configs.words import natural
 from .fixations import read_fixations
 from .import_design import (
     ImportOptions,
     distinct,
     key,
     label_trials,
-    natural,
     phase_name,
     places_in,
     read_cs_plus,

@@ -10,19 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .columns import as_labels
 from .inputs import stem_of
 from .patterns import compile_pattern
 from .reading import LABELS, ReadingOptions
-from .tables import (
-    SUBJECT_NAMES,
-    TRIAL_NAMES,
-    cell_error,
-    find_column,
-    listing,
-    optional_column,
-    read_table,
-)
+from .tables import SUBJECT_NAMES, TRIAL_NAMES, cell_error, find_column, optional_column, read_table
 
 _BIDS_ENTITIES = {"sub": "subject", "task": "phase", "run": "run", "ses": "session"}
 

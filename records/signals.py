@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from . import signal_formats as formats
 from .inputs import TRACKER_KINDS, head_of, kind_of
 from .signal_channels import CONDUCTANCE_NAME, Channel, Contents, evenly
 from .signal_markers import events_in, marker_channels
 from .signal_tables import read_bids_physio, read_signal_table
 from .table_text import text_cells
-from .tables import fold, listing, read_table
+from .tables import fold, read_table
 
 MICROSIEMENS = "µS"
 _READERS = {

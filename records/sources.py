@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from ..configs.words import listing
 from .detection import detect_events
 from .eyetrack import read_eyetrack
 from .fixation_tables import read_fixation_table
@@ -18,7 +19,6 @@ from .gaze import GazeRecording, read_gaze
 from .inputs import kind_of
 from .labels import file_labels, label
 from .reading import LABELS, ReadingOptions
-from .tables import listing
 from .trials import Trials, find_trials
 
 TRIAL_KEYS = ["file", "subject", "phase", "run", "trial", "condition"]

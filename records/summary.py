@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .fixation_tables import header_names
 from .gaze import GazeRecording
 from .inputs import TRACKER_KINDS, kind_of
@@ -13,7 +14,7 @@ from .patterns import commonest
 from .reading import ReadingOptions
 from .signals import is_signal, list_channels
 from .sources import Source, read_source
-from .tables import NO_HEADER, lacks_header, listing, read_table
+from .tables import NO_HEADER, lacks_header, read_table
 from .trials import NAME_THE_START
 
 _KINDS = {

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .inputs import TABLE_LIMIT, kind_of, pieces
 from .table_binary import matlab_cells, workbook_cells
 from .table_text import NUMBER, Cells, text_cells
@@ -112,11 +113,6 @@ def find_column(table: pd.DataFrame, *names: str, remedy: str = "") -> str:
 
 def lacks_header(table: pd.DataFrame) -> bool:
     return any(NUMBER.fullmatch(str(name)) for name in table)
-
-
-def listing(items: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
 
 
 def numbers(table: pd.DataFrame, column: str, *, allow_missing: bool = True) -> np.ndarray:

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from ..configs.errors import InputError
+from ..configs.words import listing
 from .gaze import GazeRecording
 from .patterns import commonest, compile_pattern
 from .reading import ReadingOptions
-from .tables import listing
 
 # In order of preference: Data Viewer's, OpenSesame's, and names in the vendor's examples.
 _USUAL = {

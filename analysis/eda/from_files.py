@@ -13,12 +13,13 @@ from pyarrow import csv
 
 from ...configs.errors import InputError
 from ...configs.scr import Scr
+from ...configs.words import count
 from ...records.files import MISSING, refuse_overwriting, replacing, write_json, write_table
 from ...records.labels import file_labels
 from ...records.reading import ReadingOptions
 from ...records.signals import Signal
 from ..parallel import Progress, no_progress
-from ..report.content import Chart, Section, Table, count
+from ..report.content import Chart, Section, Table
 from ..report.page import write_report
 from ..statistics import mean_of_present
 from . import scoring

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...configs.artifacts import Errors, Task
-from ..report.content import Chart, Methods, Section, Table, listing
+from ...configs.words import listing
+from ..report.content import Chart, Methods, Section, Table
 from ..report.drawing import (
     COLOURS,
     GREY,

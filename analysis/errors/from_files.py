@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...configs.analysis import Statistics
 from ...configs.artifacts import Errors, Task
+from ...configs.words import count
 from ...records.files import refuse_overwriting
-from ..report.content import count
 from ..report.page import save_table, write_report
 from ..statistics import tests_table
 from . import describe

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...configs.artifacts import Task
 from ...configs.errors import InputError, suggest
+from ...configs.words import natural
 from ...records.columns import YES, refuse_rows
 from ...records.labels import one_spelling
 from ...records.tables import (
@@ -19,7 +20,6 @@ from ...records.tables import (
     optional_column,
     read_table,
 )
-from ..report.content import natural
 from .ideals import offered, shown
 from .metrics import Sample
 

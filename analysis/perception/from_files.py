@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...configs.perception import Perception
+from ...configs.words import count, listing
 from ...records.files import refuse_overwriting, replacing
 from ..parallel import Progress
-from ..report.content import count, listing
 from ..report.page import save_table, write_report
 from .describe import sections
 from .reading import Columns, read_trials

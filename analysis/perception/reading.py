@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...configs.errors import InputError
+from ...configs.words import count, listing
 from ...records.columns import refuse_rows, yes_or_no
 from ...records.labels import one_spelling
 from ...records.table_text import NUMBER
@@ -21,7 +22,6 @@ from ...records.tables import (
     optional_column,
     read_table,
 )
-from ..report.content import count, listing
 
 _USUAL = {
     "subject": (*SUBJECT_NAMES, "id"),

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...configs.errors import InputError
 from ...configs.perception import Perception
+from ...configs.words import count, listing
 from ..parallel import Progress, no_progress
-from ..report.content import count, listing
 from ..step import Result
 from . import describe, fitting
 from .fitting import Fit, interval

@@ -1,9 +1,8 @@
 """What a report is made of. All text is plain text; nothing here draws or writes."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -51,20 +50,3 @@ class Methods:
     text: str
     """Sentences for a paper, from the settings that were used."""
     references: Sequence[str] = ()
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listing(items: Sequence[object], most: int = 8) -> str:
-    """'a, b and c', cut short after `most` items."""
-    words = [str(item) for item in items[:most]]
-    if len(items) > most:
-        words.append(f"{len(items) - most} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def natural(label: str) -> list[Any]:
-    """Sorts 2 before 10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,99})", label))]

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...configs.words import count, listing
 from ..design import Design, fold
 from ..gaze.models import change, nearest
 from ..gaze.similarity import phase_means
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_p
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, count, listing
+from ..report.content import Chart, Methods, Section
 from ..statistics import ALPHA, Test, bootstrap_means, mean_interval, mean_of_present, t_test
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

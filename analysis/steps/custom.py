@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from ...configs.analysis import Custom
+from ...configs.words import listing
 from ..design import Design
 from ..gaze.models import models
 from ..participant import Participant
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section
 from ..statistics import format_number, mean_of_present, pearson
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

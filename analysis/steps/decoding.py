@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ...configs.decoding import Decoding
+from ...configs.words import listing
 from ..design import Design
 from ..gaze import decoding
 from ..gaze.decoder import MOST_PER_CLASS
 from ..gaze.models import change
 from ..participant import Participant
-from ..report.content import listing
 from ..statistics import Test
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables, digest

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...configs.decoding import Decoding
+from ...configs.words import count, listing
 from ..design import Design
 from ..gaze.decoder import MOST_PER_CLASS
 from ..gaze.decoding import TRIALS_FOR_IDENTITY, axes_of
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, count, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section
 from ..statistics import Test
 from ..step import Result
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ...configs.words import listing
 from ..design import Design
 from ..gaze.features import FEATURES, features
 from ..gaze.models import anisotropy, change, models, nearest
@@ -11,7 +12,7 @@ from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_tests, which_changed
 from ..regression import regression_test
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, listing
+from ..report.content import Chart, Methods, Section
 from ..statistics import ALPHA, Test, format_number, mean_of_present, z_scores
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ...configs.analysis import Fpsa
+from ...configs.words import listing
 from ..design import Design
 from ..gaze import similarity
 from ..gaze.models import measures, models
 from ..mixed import fit_mixed
 from ..participant import Exclusion, Participant
-from ..report.content import listing
 from ..statistics import mean_of_present
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...configs.words import count, listing
 from ..design import Design
 from ..gaze.models import Model, anisotropy, change, measures
-from ..report.content import count, listing
 from ..statistics import Test, format_number, mean_of_present
 from ..step import Cohort, Result
 

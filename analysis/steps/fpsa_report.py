@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...configs.analysis import Fpsa
+from ...configs.words import listing
 from ..design import Design, fold
 from ..gaze.models import change, models
 from ..gaze.similarity import classical_scaling
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table
 from ..statistics import mean_of_present
 from ..step import Result
 

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...configs.words import count, listing
 from ..design import Design
 from ..gaze.similarity import run_cells
 from ..participant import Exclusion, Participant
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, count, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section
 from ..statistics import mean_of_present
 from ..step import Cohort, Result, Step
 from ..store import Tables

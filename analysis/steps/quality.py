@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ...configs.analysis import Exclusions
+from ...configs.words import count, listing
 from ..design import Design
 from ..exclusions import SCREENING
 from ..participant import Participant
 from ..quality import percent
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table, count, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table
 from ..step import Cohort, Result, Step
 from ..store import Tables
 

@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from ...configs.words import listing
 from ..design import Design
 from ..gaze.models import change
 from ..gaze.similarity import phase_means
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_tests, which_changed
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section
 from ..statistics import format_number, mean_of_present
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

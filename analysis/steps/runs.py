@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...configs.words import natural
 from ..design import Design
 from ..gaze.models import measures, models
 from ..participant import Participant
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, natural
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section
 from ..statistics import mean_interval, mean_of_present
 from ..step import Cohort, Result, Step
 from ..store import Tables

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ...configs.scr import Scr
+from ...configs.words import count, listing
 from ..design import Design
 from ..eda.describe import METHOD_NAMES, WINDOW_COLOUR, Trace, scoring_methods, trace_charts
 from ..eda.search import SHORTEST_USUAL_RISE_S
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, Table, count, listing
+from ..report.content import Chart, Methods, Section, Table
 from ..step import Result
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...configs.where_when import Searchlight
+from ...configs.words import count, listing
 from ..design import Design
 from ..gaze.searchlight import centres, searchlight, spacing
 from ..gaze.similarity import run_cells
@@ -15,7 +16,7 @@ from ..gaze.slices import LEAST_SHARE_PRESENT, contrasts, fixation_ranks, slice_
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_p, corrected_tests
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, count, listing
+from ..report.content import Chart, Methods, Section
 from ..statistics import ALPHA, mean_of_present, t_test
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...configs.words import count, listing
 from ..design import Design
 from ..gaze.models import change, main_effect, measures, models
 from ..mixture import Mixture, fit_mixture
 from ..participant import Participant
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, Table, count, listing
+from ..report.content import Chart, Methods, Section, Table
 from ..statistics import format_number, prevalence_test
 from ..step import Cohort, Result, Step
 from ..store import Tables

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...configs.where_when import TimeCourse
+from ...configs.words import listing
 from ..design import Design
 from ..gaze.similarity import phase_similarity, run_cells, run_products
 from ..gaze.slices import LEAST_SHARE_PRESENT, contrasts, fixation_ranks, slice_model
 from ..participant import Participant
 from ..permutation import NICHOLS_2002, corrected_tests
 from ..report import drawing
-from ..report.content import Chart, Methods, Section, Table, listing
+from ..report.content import Chart, Methods, Section, Table
 from ..statistics import ALPHA, Test, tests_table
 from ..step import Cohort, Result, Step, long_table
 from ..store import Tables

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...configs.tuning import Tuning
+from ...configs.words import listing
 from ..design import Design
 from ..gaze.models import change
 from ..participant import Participant
-from ..report.content import listing
 from ..statistics import correlation_test
 from ..step import Cohort, Result, Step
 from ..store import Tables

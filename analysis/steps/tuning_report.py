@@ -8,10 +8,11 @@ import numpy as np
 
 from ...configs.analysis import Statistics
 from ...configs.tuning import Tuning
+from ...configs.words import count, listing
 from ..design import Design
 from ..eda.describe import METHOD_NAMES
 from ..report import drawing
-from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table, count, listing
+from ..report.content import PAGE_WIDTH, Chart, Methods, Section, Table
 from ..statistics import ALPHA, format_number
 from ..step import Result
 from ..tuning import describe

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from ...configs.analysis import Statistics
 from ...configs.tuning import Tuning
+from ...configs.words import count, listing
 from ...records.files import refuse_overwriting
 from ..report import drawing
-from ..report.content import Chart, Section, Table, count, listing
+from ..report.content import Chart, Section, Table
 from ..report.page import save_table, tests_section, write_report
 from . import describe
 from .gradient import Gradient

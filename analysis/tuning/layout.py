@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...configs.errors import InputError
+from ...configs.words import count, listing
 from ...records.tables import fold as plain
 from ..design import Design, circle, fold, goes_round_a_circle
-from ..report.content import count, listing
 from .curves import LEAST_STIMULI, Axis
 from .describe import Scale
 from .reading import Request, places_in_order

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...configs.errors import InputError, suggest
+from ...configs.words import count, listing
 from ...records.columns import as_labels, refuse_rows, yes_or_no
 from ...records.labels import file_labels, one_spelling
 from ...records.reading import ReadingOptions
@@ -20,7 +21,6 @@ from ...records.tables import (
     read_table,
 )
 from ...records.tables import fold as plain
-from ..report.content import count, listing
 
 _USUAL_GROUPS = ("group", "phase")
 _SHOCK_NAMES = ("shock", "shocked", "reinforced", "ucs", "us")

@@ -8,8 +8,8 @@ import pandas as pd
 from ...configs.analysis import Statistics
 from ...configs.errors import InputError, suggest
 from ...configs.tuning import Tuning
+from ...configs.words import count, listing
 from ...records.columns import clear_of
-from ..report.content import count, listing
 from ..statistics import ALPHA, Test, tests_table
 from . import describe
 from .curves import LEAST_STIMULI

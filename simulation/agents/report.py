@@ -8,9 +8,10 @@ import pandas as pd
 
 from ...analysis.errors.describe import PAPER
 from ...analysis.errors.metrics import NAMES
-from ...analysis.report.content import Chart, Methods, Section, Table, count
+from ...analysis.report.content import Chart, Methods, Section, Table
 from ...analysis.report.drawing import COLOURS, line_and_band, panels, shared_legend
 from ...analysis.report.page import save_table, write_report
+from ...configs.words import count
 from .lines import Line
 from .signatures import judge
 from .sweeps import LAST_TRIALS, Outcome, condition_means

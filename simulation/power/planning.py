@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.parallel import Progress, no_progress
-from ...analysis.report.content import listing
 from ...analysis.store import CACHE, map_cached
 from ...configs.errors import InputError
+from ...configs.words import listing
 from ...records.study import Study
 from ..participant import Effect
 from ..quick import courses
