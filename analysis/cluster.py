@@ -146,7 +146,7 @@ def _local(jobs: int | None, stack: ExitStack) -> Any:
 def _slurm(jobs: int | None, stack: ExitStack) -> Any:
     """A job for each worker. Dask's own jobqueue.yaml names the partition, account and so on."""
     import dask.config
-    from dask_jobqueue import SLURMCluster
+    from dask_jobqueue.slurm import SLURMCluster
     from distributed import Status
 
     site = dask.config.get("jobqueue.slurm")
@@ -158,7 +158,7 @@ def _slurm(jobs: int | None, stack: ExitStack) -> Any:
         security=True,
         shared_temp_directory=site["shared-temp-directory"] or str(Path.home()),
         scheduler_options=_NO_DASHBOARD | site["scheduler-options"],
-        silence_logs=logging.CRITICAL,
+        silence_logs="critical",
     )
     for name in ("ca_file", "cert", "key"):  # dask-jobqueue would leave these files behind.
         stack.enter_context(getattr(cluster, f"_job_{name}"))

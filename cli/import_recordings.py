@@ -21,7 +21,7 @@ from ..records.locks import holding
 from ..records.session import Session
 from ..records.study import Study
 from .backup import back_up_new
-from .reading import print_notes
+from .printing import print_notes
 
 
 def import_recordings(

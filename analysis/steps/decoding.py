@@ -126,7 +126,7 @@ def _across(result: Result, cohort: Cohort, design: Design, settings: Decoding) 
         entries = (cohort.entries[subjects[member]] for member in group)
         sets = [own for entry in entries for own in entry.read(f"differences_{p}_{a}").values()]
         if len(sets) >= settings.folds:
-            random = _random(settings, "across", index, p, a)
+            random = _random(settings, f"across {index} {p} {a}")
             accuracy[index, p, a] = decoding.across(sets, settings, random)
             people[p, a] += len(sets)
 
