@@ -1,5 +1,6 @@
 """Work on a Dask cluster: one on this machine, SLURM's jobs, or a running scheduler."""
 
+import json
 import logging
 import pickle
 import re
@@ -7,7 +8,8 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from ..configs.errors import DeviceError, InputError, require_extra
-from .parallel import cluster_map
+from .parallel import RESUMABLE, cluster_map
 from .store import program_digest
 
 if TYPE_CHECKING:
@@ -36,13 +38,23 @@ def working_on(
 ) -> Iterator[None]:
     """Within this, `map_in_parallel` uses the cluster. It starts only once there is work."""
     require_extra("cluster", "clusters", "distributed", "dask_jobqueue", "cryptography")
-    if where.lower() not in _STARTERS and not (_ADDRESS.fullmatch(where) or Path(where).is_file()):
-        remedy = "Give local, slurm, an address such as tcp://host:8786, or a scheduler file."
-        raise InputError(f"--cluster: '{where}' is no cluster", remedy)
+    if where.lower() not in _STARTERS and not _ADDRESS.fullmatch(where):
+        where = _address_in(Path(where))
     with ExitStack() as stack:
         token = cluster_map.set(_Cluster(where, jobs, shared, say, stack).map)
         stack.callback(cluster_map.reset, token)
         yield
+
+
+def _address_in(file: Path) -> str:
+    if not file.is_file():
+        remedy = "Give local, slurm, an address such as tcp://host:8786, or a scheduler file."
+        raise InputError(f"--cluster: '{file}' is no cluster", remedy)
+    with suppress(ValueError, KeyError, TypeError):
+        if found := _ADDRESS.fullmatch(json.loads(file.read_bytes())["address"]):
+            return found[0]
+    remedy = "Give the file that `dask scheduler --scheduler-file` writes once it is running."
+    raise InputError("this holds no scheduler's address", remedy, file)
 
 
 class _Cluster:
@@ -64,17 +76,11 @@ class _Cluster:
             logging.getLogger(name).setLevel(logging.CRITICAL)
         if start := _STARTERS.get(self.where.lower()):
             return self.stack.enter_context(Client(start(self.jobs, self.stack)))
-        by = "address" if _ADDRESS.fullmatch(self.where) else "scheduler_file"
         try:
-            given: Any = {by: self.where}
-            client = self.stack.enter_context(Client(timeout=f"{_PATIENCE_S}s", **given))
-            client.run_on_scheduler(program_digest)
-        except ImportError:
-            raise InputError("the scheduler has no feargen", _SAME_PROGRAM, self.where) from None
-        except (OSError, ValueError, KeyError, RuntimeError) as error:
+            return self.stack.enter_context(Client(self.where, timeout=f"{_PATIENCE_S}s"))
+        except (OSError, ValueError, RuntimeError) as error:
             remedy = "See that `dask scheduler` is running there."
             raise DeviceError(f"no scheduler answers at {self.where} ({error}). {remedy}") from None
-        return client
 
     @cached_property
     def beacon(self) -> Path | None:
@@ -89,22 +95,19 @@ class _Cluster:
         from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
-        # As bytes, since Dask would look inside the items and rebuild what it takes for its own.
-        parcels = [cloudpickle.dumps((work, item)) for item in items]
-        same = {"program": program_digest(), "beacon": self.beacon}
+        tasks = [_Task(cloudpickle.dumps((work, item)), self.beacon) for item in items]
         futures = deque(
-            self.client.submit(_do, parcel, pure=False, priority=-number, **same)
-            for number, parcel in enumerate(parcels)
+            self.client.submit(pickle.loads, pickle.dumps(task), pure=False, priority=-number)
+            for number, task in enumerate(tasks)
         )
-        again = "What is finished is kept, so the same command goes on from there."
         try:
             while futures:
                 yield self._result(futures.popleft())
         except KilledWorker:
             cause = "one piece of work ended each worker that tried it; they may need more memory"
-            raise DeviceError(f"{cause}. {again}") from None
+            raise DeviceError(f"{cause}. {RESUMABLE}") from None
         except FutureCancelledError:
-            raise DeviceError(f"the scheduler is gone. {again}") from None
+            raise DeviceError(f"the scheduler is gone. {RESUMABLE}") from None
         except ImportError as error:
             raise InputError(f"a worker lacks {error.name}", _SAME_PROGRAM, self.where) from None
 
@@ -117,6 +120,20 @@ class _Cluster:
             if not self.client.nthreads():
                 self.say("Waiting for the cluster to provide a worker; Ctrl-C stops.")
         return future.result()
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Unpickling it does the work, so that Dask itself sees only bytes.
+
+    Dask would rebuild parts of an item, and a worker that cannot import a task dies in silence.
+    """
+
+    parcel: bytes
+    beacon: Path | None
+
+    def __reduce__(self) -> tuple:
+        return _do, (self.parcel, program_digest(), self.beacon)
 
 
 def _do(parcel: bytes, program: str, beacon: Path | None) -> Any:
@@ -136,6 +153,9 @@ def _local(jobs: int | None, stack: ExitStack) -> Any:
     cluster = LocalCluster(
         n_workers=jobs,
         threads_per_worker=1,
+        memory_limit=None,  # Dask would pause a worker for good near one core's share.
+        # Ctrl-C reaches the workers too, but it is for the command to close them.
+        preload="import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)",
         host="127.0.0.1",
         silence_logs=logging.CRITICAL,
         scheduler_kwargs=_NO_DASHBOARD,

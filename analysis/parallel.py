@@ -1,8 +1,11 @@
 """The one way that work is spread over processes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
+
+from ..configs.errors import DeviceError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -12,6 +15,7 @@ Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 cluster_map: ContextVar[Map | None] = ContextVar("cluster_map", default=None)
 """While this is set, it gets all the work."""
+RESUMABLE = "What is finished is kept, so the same command goes on from there."
 
 
 def no_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
@@ -36,11 +40,17 @@ def map_in_parallel(
     return cast(Iterator[Result], iter(progress(results, len(items), label)))
 
 
-def _on_this_machine(work: Callable, items: Sequence[Any], jobs: int | None) -> Iterable[Any]:
+def _on_this_machine(work: Callable, items: Sequence[Any], jobs: int | None) -> Iterator[Any]:
     if jobs == 1 or len(items) == 1:
-        return map(work, items)
+        yield from map(work, items)
+        return
     from joblib import Parallel, cpu_count, delayed, parallel_config
 
     with parallel_config("loky", inner_max_num_threads=1):
         pool = Parallel(min(jobs or cpu_count(), len(items)), return_as="generator")
-        return pool(map(delayed(work), items))
+        results = pool(map(delayed(work), items))
+    try:
+        yield from results
+    except BrokenExecutor:
+        cause = "a working process was ended, perhaps for lack of memory. Try fewer --jobs"
+        raise DeviceError(f"{cause}. {RESUMABLE}") from None

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import dask.config
 import pytest
-from distributed import Client
+from distributed import Client, get_worker
 
 from feargen.analysis import cluster
 from feargen.analysis.parallel import map_in_parallel
@@ -23,8 +24,10 @@ AGENTS = ("--task", "artifacts-1", "--sweep", "distortion=0,0.2,0.4,0.6", "--age
 class Dask:
     """A scheduler that the user started, in a folder other than the command's."""
 
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, has_feargen=True):
         self.folder, self.stack, self.workers = folder, stack, {}
+        if not has_feargen:
+            (folder / "feargen.py").write_text("raise ModuleNotFoundError(name='feargen')")
         self.file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0")
         self.client = stack.enter_context(Client(scheduler_file=self.file, set_as_default=False))
@@ -153,6 +156,37 @@ def test_a_local_cluster_works_in_other_processes_and_passes_errors_on():
         with pytest.raises(ValueError, match="invalid literal"):
             list(map_in_parallel(int, ["one"]))
     assert list(map_in_parallel(eval, ["__import__('os').getpid()"])) == [os.getpid()]
+
+
+def test_local_workers_leave_ctrl_c_to_the_command_and_do_not_stall_for_memory():
+    def state(_):
+        return signal.getsignal(signal.SIGINT), get_worker().memory_manager.memory_limit
+
+    with common.workers("local", 1):
+        assert list(map_in_parallel(state, [0])) == [(signal.SIG_IGN, None)]
+
+
+def test_a_process_that_dies_without_a_cluster_is_named():
+    with pytest.raises(DeviceError, match="--jobs"):
+        list(map_in_parallel(os._exit, [1, 1], jobs=2))
+
+
+def test_a_worker_without_feargen_is_named_and_lives_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE_S", 5)
+    with ExitStack() as stack:
+        bare = Dask(tmp_path, stack, has_feargen=False)
+        bare.keep_workers(1)
+        waiting = cluster.working_on(bare.address, None, None, pytest.fail)
+        with waiting, pytest.raises(InputError, match="a worker lacks feargen"):
+            list(map_in_parallel(abs, [-1]))
+        assert bare.client.submit(abs, -1).result(timeout=60) == 1
+
+
+@pytest.mark.parametrize("text", [b"", b"{", b"{}", b"[1]", b'{"address": 5}', b"\xff\xfe"])
+def test_a_scheduler_file_without_an_address_is_refused(text, tmp_path):
+    (file := tmp_path / "scheduler.json").write_bytes(text)
+    with pytest.raises(InputError, match="no scheduler's address"), common.workers(str(file), None):
+        list(map_in_parallel(abs, [-1]))
 
 
 def test_workers_that_would_give_other_results_are_refused(running, monkeypatch, tmp_path):
