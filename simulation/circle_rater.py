@@ -11,7 +11,7 @@ from ..records.header import Header
 from ..records.journal import read_journal
 from .body import Body
 from .participant import NO_STIMULUS, Effect
-from .perceiver import KINDS, Perceiver
+from .perceiver import KINDS, Perceiver, steps_on_scale
 
 
 class CircleRater:
@@ -37,18 +37,14 @@ class CircleRater:
 
     def expectancy(self, points: int) -> int:
         """From 0."""
-        return round(min(max(self._judge()[1] - 1, 0), 9) / 9 * (points - 1))
+        return steps_on_scale(self._judge()[1], points)
 
     def _judge(self) -> tuple[float, float]:
         """Catches up with all that the body has seen and felt, as after a crash."""
         history, sizes = self._body.history, self._booking.protocol.source.sizes_mm
-        plus, minus = self._cues
         for index in range(self._judged, len(history)):
             if index and (last := history[index - 1][0]) != NO_STIMULUS:
-                if sizes[last] == plus:
-                    self._person.learn(plus, history[index - 1][1])
-                elif sizes[last] == minus:
-                    self._person.learn(sizes[last], -1)
+                self._person.learn_if_cue(sizes[last], history[index - 1][1], self._cues)
             if history[index][0] != NO_STIMULUS:
                 self._ratings = self._person.see(sizes[history[index][0]])
         self._judged = len(history)

@@ -74,3 +74,15 @@ class Perceiver:
         """After a conditioned stimulus: 1 for a shock, 0 for none after CS+, and −1 for CS−."""
         if self.kind != "non-learner":
             self._strength[cue] += self.alpha * (outcome - self._strength[cue])
+
+    def learn_if_cue(
+        self, diameter: float, shocked: bool, cues: tuple[float, float | None]
+    ) -> None:
+        """After any circle, given the diameters of CS+ and CS−."""
+        if diameter in cues:
+            self.learn(diameter, shocked if diameter == cues[0] else -1)
+
+
+def steps_on_scale(expectancy: float, points: int) -> int:
+    """The nearest point, from 0, on a scale that need not have the models' ten."""
+    return round(min(max(expectancy - 1, 0), 9) / 9 * (points - 1))

@@ -19,7 +19,7 @@ from ..experiment.plan import compile_plan
 from ..stimuli.conditions import cs_plus_candidates
 from ..stimuli.sets import SetDescription
 from .participant import NO_STIMULUS, Effect, Fixations, VirtualParticipant
-from .perceiver import Perceiver
+from .perceiver import Perceiver, steps_on_scale
 from .skin import skin_conductance
 
 _BREAK_S, _ANSWER_S = 20.0, 1.2
@@ -113,8 +113,8 @@ class Course:
         """The mean for each condition, of the ratings within and after this phase."""
         rated, points = np.flatnonzero(self._rated[phase]), self._protocol.ratings.points
         if isinstance(participant, Perceiver):
-            expected = np.clip(self._expectancies(participant)[rated] - 1, 0, 9) / 9
-            ratings = 1 + np.rint(expected * (points - 1))
+            expected = self._expectancies(participant)[rated].tolist()
+            ratings = 1 + np.array([steps_on_scale(own, points) for own in expected])
         else:
             fear = self._fear(participant)[rated]
             ratings = participant.rate(self._stimulus[rated], fear, points)
@@ -162,14 +162,11 @@ class Course:
 
     def _expectancies(self, person: Perceiver) -> np.ndarray:
         sizes, found = self._protocol.source.sizes_mm, np.full(len(self._stimulus), np.nan)
-        plus, minus = self._protocol.cues_mm(self._cs_plus)
+        cues = self._protocol.cues_mm(self._cs_plus)
         for index in np.flatnonzero(self._stimulus != NO_STIMULUS):
             size = sizes[self._stimulus[index]]
             found[index] = person.see(size)[1]
-            if size == plus:
-                person.learn(size, self._shocked[index])
-            elif size == minus:
-                person.learn(size, -1)
+            person.learn_if_cue(size, self._shocked[index], cues)
         return found
 
     def _by_condition(self, condition: np.ndarray, values: np.ndarray) -> np.ndarray:
