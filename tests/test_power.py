@@ -158,6 +158,24 @@ def test_more_trials_give_more_power_and_an_interrupted_job_goes_on(study, monke
     assert [path.stat().st_mtime_ns for path in kept] == written
 
 
+def test_few_cohorts_still_bound_a_large_effect(study, feargen):
+    feargen("power", study, "--only", "ratings", "--subjects", 5, "--trials", 11, *QUICK)
+    assert table(study, "power_samples")["high"].max(skipna=False) < 15
+
+
+def test_a_sample_out_of_reach_has_no_interval(study, feargen):
+    out = feargen("power", study, "--only", "anisotropy", "--dz", 0.01, "--trials", 11, *QUICK).out
+    assert "80% power: over 1000 participants\n" in out
+
+
+def test_each_kind_of_rater_gets_each_plan(tmp_path, feargen, monkeypatch):
+    feargen("init", tmp_path / "c", "--paradigm", "circles-differential")
+    met = set()
+    monkeypatch.setattr(Course, "ratings", lambda plan, person, _: met.add((plan, person.kind)))
+    Batch(Setup.of(Study(tmp_path / "c")), "ratings", 1.0, 8, (0,)).simulate()
+    assert len(met) == 8
+
+
 def test_other_numbers_of_trials_keep_the_shocks_in_proportion():
     baseline, conditioning, test = FACES.variants([22])[22].protocol.phases
     assert conditioning == FACES.protocol.phases[1]

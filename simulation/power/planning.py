@@ -24,7 +24,8 @@ from .variants import Setup
 COHORTS = 10_000
 _POOLS = {"anisotropy": (5, 400), "decoding": (10, 60), "scr": (4, 64), "ratings": (4, 500)}
 """With that many cohorts: batches, and the participants in one, who take a second or two."""
-_FEWER_WHEN_PERMUTING = 10
+_FEWER_WHEN_PERMUTING, _LEAST_COHORTS = 10, 200
+"""With a few dozen cohorts, no interval could lie above 90%, however large the sample."""
 _SIZES_AGAINST_TRIALS = (5, 10, 20, 40, 74, 150)
 _CLEAR_ERRORS = 3
 
@@ -71,7 +72,8 @@ def simulate_power(
                 left_out[target.name, effects].append(str(trials))
                 continue
             sizes = tuple(request.subjects or (LADDER if own else _SIZES_AGAINST_TRIALS))
-            cohorts = -(-request.cohorts // (_FEWER_WHEN_PERMUTING if target.axis else 1))
+            fewer = _FEWER_WHEN_PERMUTING if target.axis else 1
+            cohorts = max(request.cohorts // fewer, _LEAST_COHORTS)
             permutations = min(setup.analysis.statistics.permutations, MOST_PERMUTATIONS)
             seed = (request.seed, list(KINDS).index(target.kind), trials)
             curves.append(Curve(target, pool, effects, sizes, own, cohorts, permutations, seed))

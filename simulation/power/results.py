@@ -92,7 +92,8 @@ def _sample_words(goal: dict, bounded: bool) -> str:
         for name in ("subjects", "low", "high")
     )
     span = f"{low} to {high}" if bounded else f"{low} or more, since the effect may be zero"
-    return f"{goal['power']:.0%} power: {size} participants ({span})"
+    words = f"{goal['power']:.0%} power: {size} participants"
+    return words if math.isnan(goal["low"]) else f"{words} ({span})"
 
 
 def cautions(power: Power) -> list[str]:
@@ -125,7 +126,7 @@ def _draw(figure: Figure, own: pd.DataFrame, against_trials: pd.DataFrame, trial
         about = f"dz = {curve['effect'].iloc[0]:.2f} ({curve['source'].iloc[0]})"
         upper.set(title=f"{test}\n{about}", xlabel=f"Participants, with {trials} trials")
         upper.set_xscale("log")
-        ticks = [n for n in (5, 10, 20, 50, 100, 200, 500, 1000) if n <= curve["subjects"].max()]
+        ticks = [n for n in (2, 5, 10, 20, 50, 100, 200, 500) if n <= curve["subjects"].max()]
         upper.set_xticks(ticks, map(str, ticks))
         upper.minorticks_off()
         rows = against_trials.loc[against_trials["test"] == test]
@@ -147,5 +148,6 @@ def _draw(figure: Figure, own: pd.DataFrame, against_trials: pd.DataFrame, trial
 
 def _band(axes: Axes, rows: pd.DataFrame, x: str, colour: str, label: str = "") -> None:
     power, low, high = (100 * rows[name].to_numpy() for name in ("power", "low", "high"))
-    axes.fill_between(rows[x], low, high, color=colour, alpha=0.18, linewidth=0)
+    # A band of a single point shows only by its edge.
+    axes.fill_between(rows[x], low, high, color=colour, alpha=0.18, linewidth=5 * (len(rows) == 1))
     axes.plot(rows[x], power, "o-", color=colour, markersize=2, label=label)

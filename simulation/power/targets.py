@@ -111,7 +111,7 @@ class Batch:
                 scr = scr.model_copy(update={"tau": tau})
                 rows.append(gradient)
             elif self.kind == "ratings":
-                rows.append(course.ratings(self._rater(person, index), design.after))
+                rows.append(course.ratings(self._rater(person, index // count), design.after))
             else:
                 rows.append(self._gaze_change(course, person))
         return {"values": np.array(rows)}
@@ -123,10 +123,11 @@ class Batch:
         person.learning *= self.strength
         return person
 
-    def _rater(self, person: VirtualParticipant, index: int) -> VirtualParticipant | Perceiver:
+    def _rater(self, person: VirtualParticipant, turn: int) -> VirtualParticipant | Perceiver:
+        """The kinds change with each turn through the plans, so that no kind keeps to one group."""
         if self.setup.protocol.source.kind != "circles":
             return person
-        kind = PERCEIVERS[index % len(PERCEIVERS) if self.strength else 0]
+        kind = PERCEIVERS[turn % len(PERCEIVERS) if self.strength else 0]
         rater = Perceiver.draw(kind, person.rng)
         rater.w1 *= self.strength
         return rater
