@@ -190,7 +190,7 @@ def test_a_name_typed_in_two_ways_is_one_simulated_person(feargen, tmp_path, mon
     trials.loc[trials.index[-5:], "subject"] = "ann"
     trials.to_csv(tmp_path / "a.csv", index=False)
     said = feargen("errors", tmp_path / "a.csv", "--agents", 0, "--out", tmp_path)
-    assert said.out.startswith("SIMULATED DATA\n1 of 1 people")
+    assert said.out.startswith("\nFindings (SIMULATED DATA)\n- 1 of 1 people")
     assert "'ann' is read as 'Ann'" in said.out
 
 

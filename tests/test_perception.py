@@ -244,7 +244,7 @@ def test_a_short_fit_finds_the_groups_and_admits_that_it_is_short(feargen, tmp_p
     simulated(8, 150).assign(simulated=True).to_csv(tmp_path / "trials.csv", index=False)
     short = "--draws", 60, "--max-draws", 60, "--jobs", 1
     said = feargen("perception", tmp_path / "trials.csv", "--out", tmp_path / "out", *short).out
-    assert said.startswith("SIMULATED DATA\nNOT CONVERGED") and "BF10" in said
+    assert said.startswith("\nFindings (SIMULATED DATA)\n- NOT CONVERGED") and "BF10" in said
     people = pd.read_csv(tmp_path / "out" / "participants.tsv", sep="\t")
     assert people["likeliest"].tolist() == [*KINDS] * 2
     shares = pd.read_csv(tmp_path / "out" / "shares.tsv", sep="\t")
