@@ -114,7 +114,7 @@ def test_a_table_with_ratings_pictures_and_skin_conductance(feargen, bring, lab,
         661,
         583,
     )
-    assert "'1' (48), '2' (48)" in bring(*options, code=2).err
+    assert "'1' (48) and '2' (48)" in bring(*options, code=2).err
     bring(*options, "--onset-marker", 1)
 
     study = Study(tmp_path / "study")

@@ -163,7 +163,7 @@ def test_several_possible_channels_are_listed(tmp_path):
     path = table(
         tmp_path / "a.csv", {"time": TIME, "ECG": -EDA, "EDA_Raw": EDA, "EDA_Clean": EDA + 1}
     )
-    with pytest.raises(InputError, match="2 'EDA_Raw', 3 'EDA_Clean'"):
+    with pytest.raises(InputError, match="2 'EDA_Raw' and 3 'EDA_Clean'"):
         read_signal(path)
     for choice in ("eda clean", "3", "clean"):
         assert read_signal(path, choice).channel == "EDA_Clean"

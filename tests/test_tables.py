@@ -54,7 +54,10 @@ def test_every_way_of_saving_gives_the_same(tmp_path, saved):
     [
         ("", "the file is empty"),
         (CLEAN.encode("cp1252"), "line 2: not UTF-8"),
-        (CLEAN.replace(",x,", ",z,"), "no column 'x'. Its columns are: subject, condition, z, y"),
+        (
+            CLEAN.replace(",x,", ",z,"),
+            "no column 'x'. Its columns are: subject, condition, z and y",
+        ),
         (CLEAN.replace(",y", ",x"), "several columns could be 'x'"),
         ("Title\n\n" + CLEAN.replace("1200.25", "12 px"), "row 6: 'x' holds '12 px'"),
         (CLEAN.replace("1.5", "inf"), "row 2: 'x' holds 'inf'"),
