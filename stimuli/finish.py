@@ -92,7 +92,7 @@ def write_set(folder: Path, draft: Draft) -> StimulusSet:
     folder.mkdir(parents=True, exist_ok=True)
 
     def save(name: str, levels: np.ndarray) -> None:
-        Image.fromarray(eight_bits(levels)).save(written.files[name])
+        Image.fromarray(eight_bits(levels)).save(written.files[name], compress_level=3)
 
     try:
         average = np.zeros((), np.float32)
