@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -35,7 +34,6 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Outcome:
-    report: Path
     findings: list[str]
     """Those that open the report, and all of the steps that were asked for by name."""
     notes: list[str]
@@ -85,7 +83,7 @@ def publish(
     opening, printed, links = _findings(parts, only)
     methods = [Methods(**part["methods"]) for part in parts.values() if part["methods"]]
     settings = [line for line in space.settings.to_toml().splitlines() if line[:1] != "#"]
-    report = write_report(
+    write_report(
         out,
         dataset.title,
         opening,
@@ -103,7 +101,7 @@ def publish(
         links=links,
     )
     failed = any(part["failed"] or part["failed_for_some"] for part in parts.values())
-    return Outcome(report, printed, notes, log, failed)
+    return Outcome(printed, notes, log, failed)
 
 
 def _findings(

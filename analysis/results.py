@@ -188,9 +188,7 @@ def _log_line(name: str, reasons: Counter[str], stale: str) -> str:
 def _remove_leftovers(steps: list[str], subjects: list[str], space: Workspace) -> None:
     """Of steps that no longer apply and participants who are gone. Others' files are left."""
     current = {space.entry("", subject).path.name for subject in [None, *subjects]}
-    # A step that is gone from the program is known by its group's entry; other commands have none.
-    folders = {path.parent for path in space.cache.glob(f"*/{space.entry('').path.name}")}
-    for folder in folders | {space.cache / step.name for step in (SCREENING, *STEPS)}:
+    for folder in space.cache.glob("*/"):  # Power's entries lie a level deeper, and stay.
         applies = folder.name in (*steps, SCREENING.name)
         if not applies:
             _delete(space.entry(folder.name).about().get("files", ()), space.out)

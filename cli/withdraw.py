@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..configs.errors import Aborted, InputError, quoted
+from ..configs.words import count
 from .common import StudyFolder, Subject
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def _list(plan: "Withdrawal") -> None:
             continue
         sizes = [path.lstat().st_size for path in entries(folder) if not path.is_dir()]
         what = "all results, figures and caches, " * (folder == plan.study.derivatives)
-        files = f"{len(sizes):,} file{'s' * (len(sizes) != 1)}"
+        files = count(len(sizes), "file")
         line("delete", folder, f"{what}{files}, {sum(sizes) / 1e6:,.1f} MB")
     for path in plan.scraps:
         line("delete", path, "left by an interrupted command")

@@ -77,7 +77,7 @@ def write_report(
     settings: str = "",
     simulated: bool = False,
     links: Mapping[str, str] | None = None,
-) -> Path:
+) -> None:
     """Writes report.html and the sections' figures into `out`.
 
     `about` says what was analysed, and `notes` what a reader must know to trust the findings.
@@ -100,7 +100,6 @@ def write_report(
         simulated=simulated,
     )
     write_text(out / "report.html", html)
-    return out / "report.html"
 
 
 def tests_section(tests: Sequence[Test], frozen: bool = False) -> Section:
